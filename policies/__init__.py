@@ -1,0 +1,1 @@
+"""The casbin model, the shipped policies and what is known about programs."""

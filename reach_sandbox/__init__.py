@@ -1,0 +1,1 @@
+"""Run commands through policy, in a warm sandbox, at most once."""

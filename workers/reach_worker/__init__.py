@@ -1,0 +1,1 @@
+"""What runs beside a job: the worker loop, confinement and limits."""
