@@ -39,6 +39,10 @@ class Effect(Struct, frozen=True):
     """It reaches everything beneath the target too."""
     redirect: bool = False
     """The shell opens the file, not the program."""
+    entry: bool = False
+    """It makes or replaces a name (`mkdir`, `mv`, `sed -i`), so it needs the parent directory."""
+    partial: bool = False
+    """It reaches only some of what is beneath the target (`find . -name '*.o' -delete`)."""
 
 
 class Part(Struct, frozen=True):
@@ -68,6 +72,8 @@ class Part(Struct, frozen=True):
     """Its answer would change in a user namespace (`ls -l`, `id`)."""
     needs_unconfined: bool = False
     """It cannot work, or cannot give the true answer, in any sandbox (`sudo`, `kill`)."""
+    needs_credentials: bool = False
+    """It works only with the user's keys or tokens (`git push`)."""
 
 
 class Analysis(Struct, frozen=True):

@@ -1,0 +1,269 @@
+"""From a program and its arguments to parts: its own, and those of whatever it starts."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reach_sandbox.effects.arguments import GENERIC, Arguments
+from reach_sandbox.effects.conditions import read_condition
+from reach_sandbox.effects.environment import HARMLESS, STEERING
+from reach_sandbox.effects.find import Search
+from reach_sandbox.effects.footprint import Footprint
+from reach_sandbox.effects.model import Kind, Part, Scene
+from reach_sandbox.effects.paths import DEFAULT_PATH, SYSTEM_BIN, find_program
+from reach_sandbox.effects.programs import Programs
+from reach_sandbox.effects.roles import Roles
+from reach_sandbox.effects.usage import Usage
+from reach_sandbox.effects.words import ANY_WORDS, ONE_WORD, Arg, Unknown, fill_in, known
+from reach_sandbox.errors import ReachError
+
+MAX_PARTS = 20_000
+MAX_WRAPPERS = 16
+MAX_LINKS_MADE = 64
+
+_ASSIGNMENT = re.compile(r"([^=]+)=")
+_BASH_ONLY = re.compile(r"\$['\"]|\[\[|&>|(?<!\$)\(\(")
+
+
+class Setting(Struct, frozen=True):
+    """What a command inherits from the line around it."""
+
+    cwd: str | None
+    exported: Mapping[str, Arg]
+    """Variables that the line or the request sets."""
+    stdin: Arg | None = None
+    """The text of a here-document, or what each line names. None if nothing is known."""
+    elevated: bool = False
+    inherits: bool = True
+    """False once `sudo` or `env -i` has dropped the caller's variables."""
+    depth: int = 0
+
+
+ScriptReader = Callable[["Calls", str, Setting, Sequence[Arg]], None]
+
+
+class Calls:
+    """Gathers the parts of one command."""
+
+    __slots__ = ("links", "parts", "programs", "read_script", "scene", "variables")
+
+    def __init__(self, scene: Scene, programs: Programs, read_script: ScriptReader) -> None:
+        self.scene = scene
+        self.programs = programs
+        self.read_script = read_script
+        self.parts: list[Part] = []
+        self.variables: dict[str, None] = {}
+        self.links: list[str] = []
+
+    def add(self, part: Part) -> None:
+        if len(self.parts) >= MAX_PARTS:
+            raise ReachError(f"the line runs more than {MAX_PARTS:,} commands", "split it up")
+        self.parts.append(part)
+
+    def add_shell_effects(self, text: str, footprint: Footprint) -> None:
+        """A part for what the shell does by itself, if it does anything."""
+        if footprint.effects:
+            self.add(Part(text, None, (), footprint.unique(), sees_host=footprint.sees_host))
+
+    def add_code(self, text: str, why: str) -> None:
+        footprint = Footprint(None)
+        footprint.code(why)
+        self.add_shell_effects(text, footprint)
+
+    def call(
+        self,
+        text: str,
+        argv: Sequence[Arg],
+        setting: Setting,
+        footprint: Footprint | None = None,
+        builtin: bool = False,
+    ) -> Unknown | None:
+        """Add the parts of one command. Returns what each line of its output names, if known."""
+        footprint = footprint or Footprint(setting.cwd, self.links)
+        word, args = argv[0], argv[1:]
+        name = word[word.rfind("/") + 1 :] if isinstance(word, str) else None
+        path, trusted = (None, True) if builtin else self._locate(word, setting)
+        usage = self.programs.get(name) if name else None
+        arguments = Arguments(usage or GENERIC, args)
+        behaviour = arguments.usage.behaviour(arguments.flags)
+        roles = Roles(behaviour, footprint)
+        search = None
+        if usage is None:
+            footprint.code(f"runs {word}" if name else "runs a program that is not known")
+        else:
+            # A namesake is code, but is read as its name suggests too, so that denials hold.
+            self._doubt(name if trusted else None, arguments, footprint)
+            if usage.syntax == "find":
+                search = Search(args, footprint)
+            elif usage.syntax == "test":
+                read_condition(args, footprint)
+            elif links := roles.apply(arguments):
+                self.links += links
+                if len(self.links) > MAX_LINKS_MADE:
+                    self.links[:] = [os.path.commonpath(self.links)]
+        assigned = self._heed_variables(arguments.usage, setting, footprint, builtin)
+        script = _shell_script(roles, arguments, setting, name) if roles.wrapped else None
+        if footprint.runs_code:
+            _read_named_files(args, path, footprint)
+        needs = behaviour.needs
+        if "network" in needs and not any(each.kind is Kind.NET for each in footprint.effects):
+            footprint.add(Kind.NET, None)
+        self.add(
+            Part(
+                text,
+                name,
+                known(args),
+                footprint.unique(),
+                path,
+                trusted,
+                frozenset(arguments.flags),
+                known(arguments.subcommands + arguments.operands),
+                setting.elevated or behaviour.elevates,
+                assigned,
+                sees_host=footprint.sees_host or "host" in needs,
+                sees_owners="owners" in needs or (search is not None and search.sees_owners),
+                needs_unconfined="unconfined" in needs,
+                needs_credentials="credentials" in needs,
+            )
+        )
+        if search:
+            for execution in search.executions:
+                cwd = None if execution.elsewhere else setting.cwd
+                self._start(execution.argv, replace(_deeper(setting), cwd=cwd))
+            return search.listing
+        if roles.wrapped or "script" in roles.deferred:
+            self._unwrap(roles, arguments, script, setting)
+        elif behaviour.selects_lines and not footprint.effects:
+            return setting.stdin if isinstance(setting.stdin, Unknown) else None
+        return None
+
+    def _locate(self, word: Arg, setting: Setting) -> tuple[str | None, bool]:
+        search = setting.exported.get("PATH", self.scene.environ.get("PATH", DEFAULT_PATH))
+        if not isinstance(word, str) or not isinstance(search, str):
+            return None, False
+        return find_program(word, search, setting.cwd, self.scene.workspace)
+
+    def _doubt(self, genuine_name: str | None, arguments: Arguments, footprint: Footprint) -> None:
+        if genuine_name is None:
+            footprint.code("runs a file that only bears a known program's name")
+        if arguments.doubt:
+            footprint.code(arguments.doubt)
+        if arguments.stray and not arguments.usage.reader:
+            footprint.code("an unknown word could be a flag")
+
+    def _heed_variables(
+        self, usage: Usage, setting: Setting, footprint: Footprint, builtin: bool
+    ) -> tuple[str, ...]:
+        """Note the variables that the program obeys, and return those that are set for it."""
+        environ = self.scene.environ
+        for name in usage.obeys:
+            if name in environ:
+                self.variables[name] = None
+        if not setting.exported:
+            return ()
+        assigned = tuple(name for name in setting.exported if not HARMLESS.fullmatch(name))
+        for name in assigned:
+            if name == "PATH" and (builtin or setting.exported[name] == environ.get(name)):
+                continue
+            if STEERING.fullmatch(name) or (usage.steered_by and usage.steered_by.match(name)):
+                footprint.code(f"{name} can make it run other code")
+        return assigned
+
+    def _unwrap(
+        self, roles: Roles, arguments: Arguments, script: Arg | None, outer: Setting
+    ) -> None:
+        behaviour = roles.behaviour
+        setting = replace(
+            _deeper(outer),
+            cwd=roles.footprint.cwd,
+            elevated=outer.elevated or behaviour.elevates,
+        )
+        if behaviour.clears_environment:
+            # A variable may or may not survive, so its name stays and its value goes.
+            setting = replace(
+                setting, inherits=False, exported=dict.fromkeys(outer.exported, ONE_WORD)
+            )
+        for line in roles.deferred.get("script", ()):
+            self._script(line, setting, ())
+        role, words = roles.wrapped or ("", [])
+        if role == "shell" and script is not None:
+            positional = words[1:] if "-c" in arguments.flags else [ONE_WORD, *words]
+            self._script(script, replace(setting, stdin=None), positional)
+        elif role == "xargs":
+            self._start(_xargs_command(roles, arguments, setting), replace(setting, stdin=None))
+        elif role == "environment":
+            self._start(*_take_assignments(words, setting))
+        elif role == "command":
+            self._start(words, setting)
+
+    def _start(self, argv: list[Arg], setting: Setting) -> None:
+        if argv:
+            self.call(
+                " ".join(word if isinstance(word, str) else "…" for word in argv), argv, setting
+            )
+
+    def _script(self, script: Arg, setting: Setting, positional: Sequence[Arg]) -> None:
+        if isinstance(script, str):
+            self.read_script(self, script, setting, positional)
+        else:
+            self.add_code(f"{script.prefix}…", "a shell gets a script that is not known")
+            self.read_script(self, f"{script.prefix}$_", setting, positional)
+
+
+def _deeper(setting: Setting) -> Setting:
+    if setting.depth >= MAX_WRAPPERS:
+        raise ReachError(f"wrappers nest more than {MAX_WRAPPERS} deep", "put them in a script")
+    return replace(setting, depth=setting.depth + 1)
+
+
+def _shell_script(
+    roles: Roles, arguments: Arguments, setting: Setting, name: str | None
+) -> Arg | None:
+    """The text that a shell is given. One that reads it from elsewhere runs code."""
+    role, words = roles.wrapped or ("", [])
+    if role != "shell":
+        return None
+    script: Arg | None = None
+    if "-c" in arguments.flags:
+        script = words[0] if words else ""
+    elif not words or "-s" in arguments.flags:
+        script = setting.stdin
+    if script is None:
+        roles.footprint.code("runs a shell script")
+    elif name != "bash" and isinstance(script, str) and _BASH_ONLY.search(script):
+        roles.footprint.code(f"{name} may read this script differently from bash")
+    return script
+
+
+def _read_named_files(args: Sequence[Arg], program: str | None, footprint: Footprint) -> None:
+    for arg in args:
+        footprint.read_if_present(arg)
+    if program and os.path.dirname(program) not in SYSTEM_BIN:
+        footprint.touch(Kind.READ, program)
+
+
+def _take_assignments(words: list[Arg], setting: Setting) -> tuple[list[Arg], Setting]:
+    exported = dict(setting.exported)
+    count = 0
+    for word in words:
+        text = word if isinstance(word, str) else "" if word.many else word.prefix
+        if not (match := _ASSIGNMENT.match(text)):
+            break
+        exported[match[1]] = word[match.end() :] if isinstance(word, str) else ONE_WORD
+        count += 1
+    return words[count:], replace(setting, exported=exported)
+
+
+def _xargs_command(roles: Roles, arguments: Arguments, setting: Setting) -> list[Arg]:
+    words = roles.wrapped[1] if roles.wrapped and roles.wrapped[1] else ["echo"]
+    from_pipe = arguments.flags.isdisjoint(["--arg-file", "--delimiter"])
+    under = setting.stdin.under if from_pipe and isinstance(setting.stdin, Unknown) else ()
+    if arguments.flags.isdisjoint(["-I", "--replace"]):
+        return [*words, Unknown(many=True, under=under)]
+    placeholder = roles.deferred.get("placeholder", ["{}"])[-1]
+    if not isinstance(placeholder, str) or not placeholder:
+        return [words[0], ANY_WORDS]
+    return [fill_in(word, placeholder, Unknown(under=under)) for word in words]

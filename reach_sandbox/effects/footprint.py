@@ -1,0 +1,74 @@
+"""Collecting one command's effects on resolved paths."""
+
+import os
+from collections.abc import Collection
+
+from reach_sandbox.effects.model import Effect, Kind
+from reach_sandbox.effects.paths import is_stream, is_within, resolve
+from reach_sandbox.effects.words import Arg
+
+
+class Footprint:
+    __slots__ = ("cwd", "effects", "links", "runs_code", "sees_host")
+
+    def __init__(self, cwd: str | None, links: Collection[str] = ()) -> None:
+        self.cwd = cwd
+        self.links = links
+        """Links that the line has made by now, which the file system does not show yet."""
+        self.effects: list[Effect] = []
+        self.runs_code = False
+        self.sees_host = False
+
+    def add(self, kind: Kind, target: str | None) -> None:
+        self.effects.append(Effect(kind, target))
+
+    def code(self, why: str) -> None:
+        self.runs_code = True
+        self.add(Kind.CODE, why)
+
+    def resolve(self, name: Arg, follow: bool = True) -> str | None:
+        path = resolve(name, self.cwd, follow) if isinstance(name, str) else None
+        if path and self.links:
+            beyond = path if follow else os.path.dirname(path)
+            if any(is_within(beyond, link) for link in self.links):
+                return None
+        return path
+
+    def touch(
+        self,
+        kind: Kind,
+        name: Arg,
+        recursive: bool = False,
+        entry: bool = False,
+        redirect: bool = False,
+    ) -> None:
+        """Record an effect on the path that a word names."""
+        if not isinstance(name, str) and name.under:
+            for directory in name.under:
+                if not is_stream(directory):
+                    self._record(Effect(kind, directory, True, redirect, partial=True))
+        elif name != "":
+            opens = not entry and kind is not Kind.DELETE
+            path = self.resolve(name, follow=opens)
+            if path is None or not (opens and is_stream(path)):
+                self._record(Effect(kind, path, recursive, redirect, entry))
+
+    def read_if_present(self, word: Arg) -> None:
+        """Code may open whatever its arguments name, as in `--config=PATH`."""
+        if not isinstance(word, str):
+            if word.under:
+                self.touch(Kind.READ, word)
+            return
+        for name in (word, word.partition("=")[2]):
+            path = self.resolve(name) if name else None
+            if path and os.access(path, os.F_OK) and not is_stream(path):
+                self._record(Effect(Kind.READ, path, os.path.isdir(path)))
+
+    def _record(self, effect: Effect) -> None:
+        self.effects.append(effect)
+        if effect.target and effect.target.startswith(("/proc", "/sys", "/dev")):
+            self.sees_host |= effect.target.split("/", 2)[1] in ("proc", "sys", "dev")
+
+    def unique(self) -> tuple[Effect, ...]:
+        effects = self.effects
+        return tuple(effects if len(effects) < 2 else dict.fromkeys(effects))

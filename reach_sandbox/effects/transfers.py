@@ -1,0 +1,68 @@
+"""Where `cp`, `mv` and `ln` put things, and what that overwrites."""
+
+import os
+
+from reach_sandbox.effects.footprint import Footprint
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.usage import Behaviour
+from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
+
+
+class Transfer:
+    def __init__(self, footprint: Footprint, behaviour: Behaviour) -> None:
+        self.footprint = footprint
+        self.behaviour = behaviour
+
+    def apply(self, by_role: dict[str, list[Arg]]) -> list[str]:
+        """Record the effects, and return the links that are made."""
+        sources = [(way, arg) for way in ("copy", "move", "link") for arg in by_role.get(way, ())]
+        if not sources and self.behaviour.operands.repeated == "link":
+            # `ln TARGET` makes a link of the same name here.
+            sources = [("link", arg) for arg in by_role.pop("destination", ())]
+            by_role["into"] = ["."]
+        links = []
+        for way, source in sources:
+            tree = way == "move" and self._is_directory(source, follow=False)
+            tree = tree or self.behaviour.recursive
+            if way != "link":
+                self.footprint.touch(Kind.READ, source, tree)
+            if way == "move":
+                self.footprint.touch(Kind.WRITE, source, tree, entry=True)
+            target = self._target(source, by_role, len(sources))
+            self.place(target, entry=way != "copy" or tree, recursive=tree)
+            if way == "link" and (link := self.footprint.resolve(target, follow=False)):
+                links.append(link)
+        return links
+
+    def place(self, target: Arg, entry: bool, recursive: bool = False) -> None:
+        """Something new arrives at the target. What was there is lost."""
+        self.footprint.touch(Kind.WRITE, target, recursive, entry)
+        if not self.behaviour.overwrites:
+            return
+        path = self.footprint.resolve(target, follow=not entry)
+        if path is None:
+            self.footprint.touch(Kind.DELETE, target)
+        elif os.path.isdir(path) and not os.path.islink(path):
+            self.footprint.touch(Kind.DELETE, Unknown(under=(path,)))
+        elif os.path.isfile(path) or (entry and os.path.lexists(path)):
+            self.footprint.touch(Kind.DELETE, path)
+
+    def _target(self, source: Arg, by_role: dict[str, list[Arg]], count: int) -> Arg:
+        if "new-name" in by_role:
+            return by_role["new-name"][-1]
+        places = by_role.get("into") or by_role.get("destination") or by_role.get("link-name")
+        place = places[-1] if places else ONE_WORD
+        if not isinstance(place, str):
+            return place
+        is_directory = self._is_directory(place, follow="link-name" not in by_role)
+        if "into" not in by_role and count == 1 and not is_directory:
+            return place
+        if isinstance(source, str):
+            name = os.path.basename(source.rstrip("/"))
+            return f"{place}/{'.' if name == '..' else name}"
+        directory = self.footprint.resolve(place)
+        return Unknown(under=(directory,)) if directory else ONE_WORD
+
+    def _is_directory(self, name: Arg, follow: bool = True) -> bool:
+        path = self.footprint.resolve(name, follow)
+        return path is not None and os.path.isdir(path) and not os.path.islink(path)

@@ -1,0 +1,45 @@
+"""Arguments after expansion: text, or what little is known about them."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+
+class Unknown(Struct, frozen=True):
+    """A word that only running the line would tell."""
+
+    prefix: str = ""
+    """It starts with this text."""
+    many: bool = False
+    """It may be any number of words."""
+    under: tuple[str, ...] = ()
+    """It names a path beneath one of these resolved directories."""
+    number: bool = False
+    """It is an integer, so arithmetic on it runs nothing."""
+
+    @property
+    def may_be_flag(self) -> bool:
+        return not self.under and (self.many or self.prefix[:1] in ("", "-"))
+
+
+Arg = str | Unknown
+
+ONE_WORD = Unknown()
+NUMBER = Unknown(number=True)
+ANY_WORDS = Unknown(many=True)
+PIPE = Unknown(prefix="/dev/fd/", under=("/dev/fd",))
+"""What a process substitution expands to."""
+
+
+def known(args: Iterable[Arg]) -> tuple[str | None, ...]:
+    return tuple([arg if isinstance(arg, str) else None for arg in args])
+
+
+def fill_in(template: Arg, placeholder: str, item: Unknown) -> Arg:
+    """The word with an item in the place of `{}`, as `find -exec` and `xargs -I` make it."""
+    if not isinstance(template, str) or placeholder not in template:
+        return template
+    before, _, after = template.partition(placeholder)
+    if before or "/" in after:
+        return Unknown(prefix=before or item.prefix)
+    return item
