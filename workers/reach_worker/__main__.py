@@ -1,0 +1,14 @@
+"""Started by the coordinator as `python -m reach_worker CONTROL_FD LIFE_FD FOLDER`."""
+
+import os
+import socket
+import sys
+
+from reach_worker.spawner import Spawner
+
+control, life = map(int, sys.argv[1:3])
+# Every worker holds the life lock, so the coordinator counts as alive until its last job is dead.
+for fd in (control, life):
+    os.set_inheritable(fd, False)
+Spawner(socket.socket(fileno=control), sys.argv[3]).serve()
+os._exit(0)

@@ -1,0 +1,108 @@
+"""A worker's loop: take a job, run it in a warm sandbox, report how it ended."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import msgpack
+
+from reach_worker import kernel, namespaces, placeholders
+from reach_worker.channel import Channel
+from reach_worker.launcher import Launcher
+from reach_worker.messages import Confinement, Ending, Outcome, Run, Stop
+from reach_worker.notes import Note, note_path
+from reach_worker.sandbox import Sandbox
+from reach_worker.streams import Streams
+from reach_worker.tree import PlainTree, SealedTree, Tree
+from reach_worker.watch import Watch
+
+_WARM_LAUNCHERS = 8
+
+
+class Cell:
+    def __init__(self, channel: Channel[Run | Stop], folder: str, number: int, sealed: bool):
+        self._channel, self._folder, self._sealed = channel, folder, sealed
+        self._note = Note(note_path(folder, number))
+        self._null = os.open(os.devnull, os.O_RDONLY)
+        self._launchers: dict[bytes | None, Launcher] = {}
+        self._tree: Tree | None = None
+        self._defect = ""
+        try:
+            if sealed:
+                namespaces.become_init()
+            self._tree = SealedTree() if sealed else PlainTree()
+        except OSError as error:
+            self._defect = _describe(error)
+        # A launcher is within its job's reach. This keeps the job out of our memory and files.
+        kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+
+    def serve(self) -> None:
+        last: Outcome | None = None
+        try:
+            while not (last and last.retiring):
+                message, fds = self._channel.receive()
+                if isinstance(message, Stop):
+                    continue  # it crossed with the outcome
+                last = self._attempt(message, fds)
+                # Among these are the job's locks: they stay held even if the coordinator dies.
+                for fd in fds:
+                    os.close(fd)
+                self._channel.send(last)
+        except EOFError:
+            pass
+        if last:
+            self._note.bequeath(last)
+
+    def _attempt(self, run: Run, fds: Sequence[int]) -> Outcome:
+        if self._tree is None:
+            ending = Ending.NO_NAMESPACES if self._sealed else Ending.ERROR
+            return Outcome(run.job, run.attempt, ending, self._defect, retiring=True)
+        placeholders.make(run.create, run.umask)
+        try:
+            return self._run(run, fds, self._tree)
+        finally:
+            placeholders.remove_untouched(run.create)
+
+    def _run(self, run: Run, fds: Sequence[int], tree: Tree) -> Outcome:
+        try:
+            launcher = self._launcher(run.confinement)
+            streams = Streams(run, fds, self._null)
+            self._note.begin((run.job, run.attempt))
+        except (OSError, RuntimeError) as error:
+            detail = f"cannot set up the sandbox: {_describe(error)}"
+            return Outcome(run.job, run.attempt, Ending.ERROR, detail, retiring=True)
+        try:
+            tree.adopt(launcher.spawn(run, streams.job_ends))
+        except (OSError, ValueError) as error:
+            missing = isinstance(error, FileNotFoundError) and error.filename != run.cwd
+            ending = Ending.NOT_FOUND if missing else Ending.ERROR
+            # Retiring frees the streams, which is simpler than undoing them.
+            return Outcome(run.job, run.attempt, ending, _describe(error), retiring=True)
+        streams.hand_over()
+        outcome = Watch(run, tree, streams, launcher.sandbox, self._channel).follow()
+        if launcher.sandbox and launcher.sandbox.is_used():
+            self._launchers.pop(run.confinement).close()
+        return outcome
+
+    def _launcher(self, encoded: bytes | None) -> Launcher:
+        launcher = self._launchers.pop(encoded, None)
+        if launcher and launcher.sandbox and not launcher.sandbox.is_current():
+            launcher.close()
+            launcher = None
+        if launcher is None:
+            if len(self._launchers) >= _WARM_LAUNCHERS:
+                self._launchers.pop(next(iter(self._launchers))).close()
+            sandbox = None
+            if encoded is not None:
+                confinement = msgpack.decode(encoded, type=Confinement)
+                sandbox = Sandbox(confinement, self._sealed, self._folder)
+            launcher = Launcher(sandbox)
+        self._launchers[encoded] = launcher  # last in the dictionary is last to be dropped
+        return launcher
+
+
+def _describe(error: Exception) -> str:
+    text = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        name = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        text = name + error.strerror
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,96 @@
+"""A confinement's paths as they stand on disk now, and whether they still do."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+
+from reach_worker import landlock
+from reach_worker.messages import Confinement
+
+DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
+
+Identity = tuple[int, ...] | None
+
+
+def within(path: str, roots: Iterable[str]) -> bool:
+    return any(path == root or beneath(path, root) for root in roots)
+
+
+def beneath(path: str, root: str) -> bool:
+    return path != root and path.startswith(root.rstrip("/") + "/")
+
+
+class Layout:
+    """Mounts and Landlock rules hold inodes, not names, so each name used here is watched."""
+
+    def __init__(self, confinement: Confinement) -> None:
+        self._watched: dict[tuple[str, bool], Identity] = {}
+        keeper = _decode(confinement.keeper)
+        wanted = _decode(confinement.write)
+        self.write = self._existing(path for path in wanted if not within(path, keeper))
+        self.read = self._existing(_decode(confinement.read) + wanted)
+        self.hidden = self._existing(self._hidden_paths(_decode(confinement.hidden)))
+        self.keeper = self._existing(path for path in keeper if within(path, self.write))
+        guarded = [path for path in _decode(confinement.guarded) if path not in wanted]
+        self.guarded = self._existing(path for path in guarded if within(path, self.write))
+
+    def is_current(self) -> bool:
+        return all(_identify(*watch) == seen for watch, seen in self._watched.items())
+
+    def whole_rules(self) -> Iterator[tuple[str, int]]:
+        """Landlock rules for where mounts take out the hidden and the read-only."""
+        yield from ((path, landlock.READ) for path in self.read)
+        yield from ((path, landlock.WRITE) for path in self.write)
+
+    def split_rules(self) -> Iterator[tuple[str, int]]:
+        """Landlock rules for where nothing else does."""
+        for path in self.read:
+            yield from self._around(path, self.hidden, landlock.READ)
+        for path in self.write:
+            yield from self._around(path, self.hidden + self.keeper, landlock.WRITE)
+
+    def _around(self, path: str, holes: list[str], rights: int) -> Iterator[tuple[str, int]]:
+        """Landlock cannot deny inside an allowed directory, so allow each other entry."""
+        if within(path, holes):
+            return
+        inner = [hole for hole in holes if beneath(hole, path)]
+        if not inner:
+            yield path, rights
+            return
+        self._watch(path, entries=True)
+        yield path, landlock.READ_DIR
+        if os.access(path, os.R_OK):
+            for entry in list(os.scandir(path)):
+                if not entry.is_symlink():
+                    yield from self._around(entry.path, inner, rights)
+
+    def _hidden_paths(self, patterns: list[str]) -> Iterator[str]:
+        for pattern in patterns:
+            paths = [pattern]
+            if glob.has_magic(pattern):
+                folder = os.path.dirname(pattern)
+                if within(folder, self.read):
+                    self._watch(folder, entries=True)
+                paths += glob.glob(pattern, include_hidden=True)
+            for path in map(os.path.realpath, paths):
+                if within(path, self.read) or any(beneath(root, path) for root in self.read):
+                    yield path
+
+    def _existing(self, paths: Iterable[str]) -> list[str]:
+        """Parents come before their children."""
+        return [path for path in sorted(set(paths)) if self._watch(path, entries=False)]
+
+    def _watch(self, path: str, entries: bool) -> Identity:
+        return self._watched.setdefault((path, entries), _identify(path, entries))
+
+
+def _decode(paths: Iterable[bytes]) -> list[str]:
+    return [os.fsdecode(path) for path in paths]
+
+
+def _identify(path: str, entries: bool) -> Identity:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino, status.st_ctime_ns if entries else 0

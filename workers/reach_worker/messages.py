@@ -1,0 +1,108 @@
+"""What the coordinator and a cell say to each other. Paths and arguments travel as bytes."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Confinement(Struct, frozen=True, array_like=True):
+    """Everything that a job may touch. Jobs with equal confinements share a warm launcher."""
+
+    read: tuple[bytes, ...]
+    write: tuple[bytes, ...]
+    hidden: tuple[bytes, ...]
+    """Unreadable even beneath `read` or `write`. May be globs."""
+    keeper: tuple[bytes, ...]
+    """Read-only even beneath `write`."""
+    guarded: tuple[bytes, ...]
+    """Read-only beneath `write` where there is a mount namespace, unless `write` names it."""
+    network: bool
+    """The host's network."""
+    code: bool
+    """Arbitrary programs: they get a /tmp, a loopback and IPC of their own."""
+    scratch_size: int
+    limits_file_size: bool
+
+
+class Bounds(Struct, frozen=True, array_like=True):
+    timeout: float
+    grace: float
+    memory: int
+    procs: int
+    cpu: float | None
+    file_size: int | None
+
+
+class Run(Struct, array_like=True, tag=0):
+    """Start a job. Its descriptors come along: input, output and error as flagged, then locks."""
+
+    job: int
+    attempt: int
+    executable: bytes
+    argv: list[bytes]
+    env: dict[bytes, bytes]
+    cwd: bytes
+    umask: int
+    confinement: bytes | None
+    """An encoded `Confinement`, which is its own cache key. None runs the job unconfined."""
+    create: list[bytes]
+    bounds: Bounds
+    spool: bytes | None
+    """The start of the file names for output that is too long for a message."""
+    durable: bool
+    has_input: bool
+    has_sinks: bool
+    merge_output: bool
+
+
+class Stop(Struct, array_like=True, tag=1):
+    """End the running job: with SIGTERM and its grace, or at once."""
+
+    at_once: bool
+
+
+class Ending(StrEnum):
+    """Why a job ended, which its exit code cannot tell."""
+
+    EXITED = "exited"
+    TIMEOUT = "timeout"
+    CPU = "cpu"
+    MEMORY = "memory"
+    PROCS = "procs"
+    FILE_SIZE = "file_size"
+    CANCELLED = "cancelled"
+    STREAM_FAILED = "stream_failed"
+    # The rest never started.
+    NOT_FOUND = "not_found"
+    ERROR = "error"
+    NO_NAMESPACES = "no_namespaces"
+
+
+class Output(Struct, frozen=True, array_like=True):
+    data: bytes = b""
+    """All of it, or its head and tail around a mark."""
+    size: int = 0
+    path: bytes | None = None
+    """A file with all of it, if `data` is not."""
+
+
+class Outcome(Struct, array_like=True):
+    job: int
+    attempt: int
+    ending: Ending
+    detail: str = ""
+    exit_code: int | None = None
+    duration: float = 0.0
+    cpu: float = 0.0
+    max_rss: int = 0
+    stdout: Output = Output()
+    stderr: Output = Output()
+    retiring: bool = False
+    """The cell could not reset itself, and exits."""
+
+
+class Fork(Struct, array_like=True):
+    """Ask the spawner for a cell. The cell's end of its channel comes along."""
+
+    number: int
+    sealed: bool

@@ -1,0 +1,110 @@
+"""A sealed job's view of the file system: the host's, read-only, with holes for its grant."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from reach_worker import kernel
+from reach_worker.layout import Layout, beneath, within
+
+_READ_ONLY = kernel.MOUNT_ATTR_RDONLY | kernel.MOUNT_ATTR_NOSUID
+_INERT = kernel.MS_NOSUID | kernel.MS_NODEV
+TERMINALS = ("/dev/pts", "/dev/ptmx")
+
+
+def build_view(layout: Layout, scratch: list[str], size: int, terminals: bool) -> list[str]:
+    """Move this thread into the view. Returns the directories of the scratch space."""
+    kernel.unshare(kernel.CLONE_NEWNS)
+    kernel.mount(None, "/", kernel.MS_REC | kernel.MS_PRIVATE)
+    buried = [path for path in layout.read if within(path, scratch)]
+    shown = _outermost([path for path in buried if not within(path, layout.write)])
+    with ExitStack() as stack:
+        # Copies are taken first: they stay writable, and outlast the scratch that covers them.
+        trees = {path: stack.enter_context(_copy(path, _READ_ONLY)) for path in shown}
+        for path in _outermost(layout.write):
+            trees[path] = stack.enter_context(_copy(path, kernel.MOUNT_ATTR_NOSUID))
+        if "/" not in trees:
+            _make_root_read_only()
+        for path in scratch:
+            kernel.mount("tmpfs", path, _INERT, f"mode=1777,size={size}")
+        folders = list(scratch)
+        for path in _outermost(buried):
+            folders += _make_mount_point(path, trees[path], scratch)
+        for path in sorted(trees.keys() - {"/"}):
+            kernel.move_mount(trees[path], path)
+    if terminals:
+        _mount_terminals()
+    _protect(layout)
+    return folders
+
+
+def _outermost(paths: list[str]) -> list[str]:
+    return [path for path in paths if not any(beneath(path, other) for other in paths)]
+
+
+@contextmanager
+def _copy(path: str, attributes: int) -> Iterator[int]:
+    if os.path.realpath(path) != path:
+        raise OSError(f"{path} has become a symbolic link since the command was judged")
+    tree = kernel.open_tree(path)
+    try:
+        kernel.mount_setattr(tree, attributes)
+        yield tree
+    finally:
+        os.close(tree)
+
+
+def _bind(source: str, target: str, attributes: int) -> None:
+    with _copy(source, attributes) as tree:
+        kernel.move_mount(tree, target)
+
+
+def _make_root_read_only() -> None:
+    root = os.open("/", os.O_PATH)
+    try:
+        kernel.mount_setattr(root, _READ_ONLY)
+    finally:
+        os.close(root)
+
+
+def _make_mount_point(path: str, tree: int, scratch: list[str]) -> list[str]:
+    """Only ever inside the scratch space. Returns the directories that lead to it."""
+    point = Path(path)
+    point.parent.mkdir(parents=True, exist_ok=True)
+    if stat.S_ISDIR(os.fstat(tree).st_mode):
+        point.mkdir()
+    else:
+        point.touch()
+    return [str(parent) for parent in point.parents if within(str(parent), scratch)]
+
+
+def _mount_terminals() -> None:
+    folder, multiplexer = TERMINALS
+    kernel.mount("devpts", folder, kernel.MS_NOSUID, "newinstance,ptmxmode=0666,mode=0620")
+    if not os.path.islink(multiplexer):
+        _bind(f"{folder}/ptmx", multiplexer, kernel.MOUNT_ATTR_NOSUID)
+
+
+def _protect(layout: Layout) -> None:
+    read_only = _outermost(layout.keeper + layout.guarded)
+    hidden = _outermost(layout.hidden)
+    # A mount point cannot be renamed, so nobody moves a parent aside and builds a replacement.
+    parents = {str(parent) for path in read_only + hidden for parent in Path(path).parents}
+    for parent in sorted(parents):
+        if any(beneath(parent, root) for root in layout.write):
+            _bind(parent, parent, kernel.MOUNT_ATTR_NOSUID)
+    for path in read_only:
+        with ExitStack() as stack:
+            named = [inner for inner in layout.write if beneath(inner, path)]
+            trees = [stack.enter_context(_copy(inner, kernel.MOUNT_ATTR_NOSUID)) for inner in named]
+            _bind(path, path, _READ_ONLY)
+            for tree, inner in zip(trees, named, strict=True):
+                kernel.move_mount(tree, inner)
+    for path in hidden:
+        if os.path.isdir(path):
+            kernel.mount("tmpfs", path, _INERT | kernel.MS_RDONLY, "mode=0")
+        elif os.path.exists(path):
+            # Nobody can open a device on a nodev mount, so not even root reads it as empty.
+            _bind("/dev/null", path, _READ_ONLY | kernel.MOUNT_ATTR_NODEV)

@@ -1,0 +1,86 @@
+"""Puts one thread behind every wall that a confinement calls for."""
+
+import os
+import shutil
+import tempfile
+import threading
+
+from reach_worker import kernel, landlock, mounts, namespaces, refusals, seccomp
+from reach_worker.layout import DEVICES, Layout, within
+from reach_worker.messages import Confinement
+from reach_worker.traces import Traces
+
+_SHARED_MEMORY = "/dev/shm"
+_ROOT_READER = (kernel.CAP_DAC_READ_SEARCH,)
+_ROOT_WRITER = (*_ROOT_READER, kernel.CAP_CHOWN, kernel.CAP_DAC_OVERRIDE, kernel.CAP_FOWNER)
+
+
+class Sandbox:
+    """Mounts, Landlock, seccomp and capabilities act on a thread, so the cell itself stays free."""
+
+    def __init__(self, confinement: Confinement, sealed: bool, folder: str) -> None:
+        self._confinement = confinement
+        self._sealed = sealed
+        self._layout = Layout(confinement)
+        self._traces = Traces()
+        if sealed:
+            # A scratch directory must not cover one that the job was granted.
+            places = ["/tmp", _SHARED_MEMORY] if confinement.code else [_SHARED_MEMORY]
+            self._scratch = [path for path in places if not within(path, self._layout.read)]
+        else:
+            self._scratch = []
+        self._on_disk = not self._scratch
+        if self._on_disk:
+            self._scratch = [tempfile.mkdtemp(".tmp", dir=folder)]
+        self.tmpdir = os.fsencode(self._scratch[0])
+
+    def enter(self) -> None:
+        """There is no way back for the calling thread."""
+        confinement, layout = self._confinement, self._layout
+        rules = [(path, landlock.DEVICE) for path in DEVICES]
+        rules += [(path, landlock.WRITE) for path in self._scratch]
+        if self._sealed:
+            self._enter_namespaces()
+            rules += layout.whole_rules()
+            if confinement.code:
+                rules += [(path, landlock.DEVICE) for path in mounts.TERMINALS]
+        else:
+            self._traces.watch(self._scratch, [])
+            rules += layout.split_rules()
+        root = os.geteuid() == 0
+        kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+        landlock.restrict_self(rules)
+        # Root must keep its way into other users' files, or `grep -r` would silently skip them.
+        kept = _ROOT_WRITER if layout.write else _ROOT_READER
+        kernel.keep_capabilities(*(kept if root else ()))
+        situation = refusals.Situation(
+            sealed=self._sealed,
+            code=confinement.code,
+            network=confinement.network,
+            changes_files=any(map(os.path.isdir, layout.write)),
+            limits_file_size=confinement.limits_file_size,
+            root=root,
+            abi=landlock.abi(),
+        )
+        seccomp.install(refusals.instructions(situation, threading.get_native_id()))
+
+    def _enter_namespaces(self) -> None:
+        confinement = self._confinement
+        tables = namespaces.isolate_thread(confinement.network) if confinement.code else []
+        size = confinement.scratch_size
+        folders = mounts.build_view(self._layout, self._scratch, size, confinement.code)
+        self._traces.watch(folders, tables)
+
+    def is_current(self) -> bool:
+        return self._layout.is_current()
+
+    def is_used(self) -> bool:
+        return self._traces.found()
+
+    def memory_used(self) -> int:
+        return self._traces.memory_used() if self._sealed else 0
+
+    def close(self) -> None:
+        self._traces.close()
+        if self._on_disk:
+            shutil.rmtree(self._scratch[0], ignore_errors=True)

@@ -1,0 +1,70 @@
+"""One job's standard input, output and error."""
+
+import os
+import select
+from collections.abc import Sequence
+
+from reach_worker.capture import Capture
+from reach_worker.messages import Run
+from reach_worker.pumps import Feed, Pump, Relay
+
+_PIPE_SIZE = 1 << 16
+
+
+class Streams:
+    """The caller's descriptors stay the caller's: what is closed here was opened here."""
+
+    def __init__(self, run: Run, fds: Sequence[int], null: int) -> None:
+        self.stdout = Capture(run.spool and run.spool + b".out")
+        self.stderr = Capture(run.spool and run.spool + b".err")
+        self.pipes: dict[int, Capture] = {}
+        """Those that the cell's own loop must read."""
+        self.pumps: list[Pump] = []
+        stdin = self._input(fds[0]) if run.has_input else null
+        sinks = fds[run.has_input :] if run.has_sinks else (None, None)
+        stdout = self._output(self.stdout, sinks[0])
+        stderr = stdout if run.merge_output else self._output(self.stderr, sinks[1])
+        self.job_ends = (stdin, stdout, stderr)
+
+    def hand_over(self) -> None:
+        """Once the job holds its ends, or has failed to start."""
+        for fd in set(self.job_ends[1:]):
+            os.close(fd)
+        for pump in self.pumps:
+            pump.start()
+
+    def read(self, pipe: int) -> bool:
+        """False at the end of the stream."""
+        chunk = os.read(pipe, _PIPE_SIZE)
+        self.pipes[pipe].add(chunk)
+        return bool(chunk)
+
+    def release(self, pipe: int) -> None:
+        del self.pipes[pipe]
+        os.close(pipe)
+
+    def wind_down(self) -> None:
+        """Take what is there. An unconfined job may have given a pipe away, so never wait."""
+        for pipe in list(self.pipes):
+            poller = select.poll()
+            poller.register(pipe, select.POLLIN)
+            while poller.poll(0) and self.read(pipe):
+                pass
+            self.release(pipe)
+        for pump in self.pumps:
+            pump.wind_down()
+
+    def _input(self, source: int) -> int:
+        if os.readlink(f"/proc/self/fd/{source}").startswith("pipe:"):
+            return source  # so the job takes from it exactly what it reads
+        feed = Feed(os.dup(source))
+        self.pumps.append(feed)
+        return feed.job_end
+
+    def _output(self, capture: Capture, sink: int | None) -> int:
+        ours, theirs = os.pipe()
+        if sink is None:
+            self.pipes[ours] = capture
+        else:
+            self.pumps.append(Relay(ours, os.dup(sink), capture))
+        return theirs

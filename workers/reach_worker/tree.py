@@ -1,0 +1,131 @@
+"""Every process of the running job: measured, signalled, and buried."""
+
+import fcntl
+import os
+import signal
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+from reach_worker import kernel
+
+
+class Usage(NamedTuple):
+    cpu: float
+    memory: int
+
+
+class Tree:
+    """The descendants of this process. As a subreaper it inherits the orphans among them."""
+
+    def __init__(self) -> None:
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        self.leader = 0
+        self.status: int | None = None
+        self.cpu = 0.0
+        self.max_rss = 0
+
+    def adopt(self, leader: int) -> None:
+        self.leader, self.status, self.cpu, self.max_rss = leader, None, 0.0, 0
+
+    def reap(self) -> bool:
+        """Collect the dead. True if anything still lives."""
+        while True:
+            try:
+                pid, status, usage = os.wait4(-1, os.WNOHANG)
+            except ChildProcessError:
+                return False
+            if not pid:
+                return True
+            self.cpu += usage.ru_utime + usage.ru_stime
+            self.max_rss = max(self.max_rss, usage.ru_maxrss * 1024)
+            if pid == self.leader:
+                self.status = status
+
+    def end(self) -> bool:
+        """Kill all and wait until they are gone. False if some are not ours to kill."""
+        pause = 0.0002
+        while self.reap():
+            if not self.send(signal.SIGKILL):
+                return False
+            time.sleep(pause)
+            pause = min(pause * 2, 0.05)
+        return True
+
+    def measure(self, pids: list[int], memory_limit: int) -> Usage:
+        cpu, resident, processes = self.cpu, 0, []
+        for pid in pids:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                cpu += sum(process.cpu_times()[:4])
+                resident += process.memory_info().rss
+                processes.append(process)
+        if resident > memory_limit:
+            # That sum counts shared pages once for each process. The fair one is far slower.
+            resident = sum(map(_proportional_size, processes))
+        self.max_rss = max(self.max_rss, resident)
+        return Usage(cpu, resident)
+
+    def pids(self) -> list[int]:
+        raise NotImplementedError
+
+    def send(self, number: int) -> bool:
+        raise NotImplementedError
+
+
+class SealedTree(Tree):
+    """For the init of a PID namespace that this process has just created, and for no other."""
+
+    def pids(self) -> list[int]:
+        return [pid for pid in psutil.pids() if pid != 1]
+
+    def send(self, number: int) -> bool:
+        with suppress(ProcessLookupError):
+            os.kill(-1, number)
+        return True
+
+
+class PlainTree(Tree):
+    """For a cell among the host's processes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A dead man's switch. When we die, one end of this pipe closes first, and the kernel
+        # sends the other end's "ready" signal to its owner: SIGKILL, to the job's group.
+        self._switch = os.pipe()
+        for end in self._switch:
+            fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+
+    def adopt(self, leader: int) -> None:
+        super().adopt(leader)
+        for end in self._switch:
+            fcntl.fcntl(end, fcntl.F_SETOWN, -leader)
+
+    def pids(self) -> list[int]:
+        return [process.pid for process in psutil.Process().children(recursive=True)]
+
+    def send(self, number: int) -> bool:
+        if number == signal.SIGKILL:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.leader, number)  # in one step, which no fork can outrun
+        permitted = True
+        for process in psutil.Process().children(recursive=True):
+            try:
+                process.send_signal(number)
+            except psutil.NoSuchProcess:
+                pass
+            except psutil.AccessDenied:
+                permitted = False
+        return permitted
+
+
+def _proportional_size(process: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        try:
+            return int(process.memory_full_info().pss)
+        except psutil.AccessDenied:
+            return int(process.memory_info().rss)
+    return 0
