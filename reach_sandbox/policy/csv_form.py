@@ -1,0 +1,57 @@
+"""Reads a policy written as casbin rows.
+
+Casbin's own adapter is not used: it drops a `deny` row that has quotes, a capital or a comment.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from reach_sandbox.policy import spelling
+from reach_sandbox.policy.model import Verdict
+from reach_sandbox.policy.rules import Layer, Membership, Origin, Reference, Rule
+
+_FORMS = "a row is 'p, SUBJECT, PROGRAM, ARGUMENTS, allow|ask|deny' or 'g, USER, ROLE'"
+_BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|[^#]|(?<=[^\s,])#)*""")
+_VERDICT_HEADINGS = {"eft", "p_eft", "effect", "verdict", "decision", "action", "v3"}
+
+
+def read(text: str, file: str) -> Layer:
+    rules, roles = [], []
+    for index, (origin, cells) in enumerate(_rows(text, file)):
+        match cells[0].lower(), *cells[1:]:
+            case _, _, _, _, heading, *_ if index == 0 and heading.lower() in _VERDICT_HEADINGS:
+                continue
+            case "p", subject, program, arguments, verdict if program:
+                rules.append(
+                    Rule(
+                        spelling.choice(verdict, Verdict, "verdict", origin),
+                        spelling.command_pattern(f"{program} {arguments}", origin),
+                        origin,
+                        (spelling.subject(subject, origin),),
+                    )
+                )
+            case "g", *names if len(names) == 2:
+                member, role = (spelling.subject(name, origin) for name in names)
+                roles.append(Membership(member, role, origin))
+            case _:
+                raise origin.error(f"cannot read the row {', '.join(cells)[:80]!r}", _FORMS)
+    if not rules and not roles:
+        raise Origin(file, 1).error("the policy is empty", _FORMS)
+    return Layer((Reference("default", Origin(file, 1)),), tuple(rules), tuple(roles))
+
+
+def _rows(text: str, file: str) -> Iterator[tuple[Origin, list[str]]]:
+    """A row is one line, so that an unclosed quote cannot swallow the rows after it."""
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        origin = Origin(file, number)
+        code = _BEFORE_COMMENT.findall(line)[0].replace("\t", " ").strip()
+        try:
+            cells = [cell.strip() for cell in next(csv.reader([code], skipinitialspace=True))]
+        except csv.Error as error:
+            raise origin.error(str(error), _FORMS) from None
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].startswith("#"):
+            yield origin, cells

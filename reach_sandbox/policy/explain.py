@@ -1,0 +1,134 @@
+"""Findings in words, and how dangerous they are."""
+
+from collections.abc import Iterable, Sequence
+
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.policy.effect_match import is_env_file
+from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection
+from reach_sandbox.policy.model import Grant, Risk
+from reach_sandbox.policy.territory import Territory, Zone
+
+_MOST_REASONS = 3
+_LONGEST_QUOTE = 60
+_VERBS = {Kind.READ: "reads", Kind.WRITE: "writes", Kind.DELETE: "deletes"}
+_PLACES = {
+    Zone.INSIDE: "in the workspace",
+    Zone.COMMON: "outside the workspace",
+    Zone.OUTSIDE: "outside the workspace",
+    Zone.GUARDED: "git's hooks or config",
+    Zone.VITAL: "the workspace or its history",
+    Zone.PROTECTED: "a protected path",
+    Zone.KEEPER: "reach's own policy, state or installation",
+}
+
+
+def risk_of(parts: Iterable[Judged]) -> Risk:
+    risk = Risk.READ
+    for judged in parts:
+        if judged.part.elevated:
+            return Risk.CRITICAL
+        if judged.part.needs_unconfined:
+            risk = Risk.HIGH
+        for claim in judged.claims:
+            kind = claim.effect.kind
+            if kind is Kind.READ:
+                continue
+            if _is_critical(claim):
+                return Risk.CRITICAL
+            if kind is not Kind.WRITE or claim.zone is not Zone.INSIDE:
+                risk = Risk.HIGH
+            elif risk is Risk.READ:
+                risk = Risk.WRITE
+    return risk
+
+
+def _is_critical(claim: Claim) -> bool:
+    if claim.effect.kind is Kind.DELETE and claim.effect.recursive:
+        return claim.zone not in (Zone.INSIDE, Zone.UNKNOWN, Zone.GUARDED)
+    return claim.zone is Zone.VITAL
+
+
+def why_allowed(parts: Sequence[Judged], risk: Risk, territory: Territory) -> str:
+    if risk is Risk.READ:
+        return "only reads"
+    if risk is Risk.WRITE:
+        return "only edits the workspace"
+    claims = (claim for judged in parts for claim in judged.claims)
+    deeds = [_deed(claim, territory) for claim in claims if claim.effect.kind is not Kind.READ]
+    return f"{_list(deeds or ['runs outside the sandbox'])}, as the policy allows"
+
+
+def why_refused(objections: Sequence[Objection], territory: Territory) -> str:
+    """The gravest come first, so that they are never among the "more"."""
+    ranked = sorted(objections, key=lambda one: not (one.claim and _is_critical(one.claim)))
+    return _list(_complaint(objection, territory) for objection in ranked)
+
+
+def describe_access(grant: Grant) -> str:
+    kinds = {
+        "reading": grant.read,
+        "writing": grant.write,
+        "connecting to": tuple("any host" if host == "*" else host for host in grant.net),
+        "the socket": grant.socket,
+        "the variable": grant.env + grant.secret,
+    }
+    access = [f"{kind} {', '.join(items)}" for kind, items in kinds.items() if items]
+    return "running unconfined" if grant.unconfined else " and ".join(access)
+
+
+def _complaint(objection: Objection, territory: Territory) -> str:
+    part, claim = objection.part, objection.claim
+    deed = _deed(claim, territory) if claim else ""
+    if objection.rule:
+        rule = objection.rule.rule
+        matches = "may match" if objection.cause is Cause.DOUBT else "matches"
+        found = f"{matches} `{rule.verdict}: {rule.pattern}`"
+        found = f"{deed}, which {found}" if deed else found
+        return f"{found}: {rule.why}" if rule.why else found
+    match objection.cause:
+        case Cause.UNCONFINED if part.elevated:
+            return f"runs `{_brief(part.text)}` as another user, outside the sandbox"
+        case Cause.UNCONFINED:
+            return f"runs {part.program}, which works only outside the sandbox"
+        case Cause.SECRET:
+            return f"uses ${objection.detail}, which looks like a secret"
+        case Cause.SHARING:
+            return (
+                f"a line has one sandbox, so `{_brief(part.text)}` would get "
+                f"access that it did not earn ({objection.detail})"
+            )
+        case Cause.FORBIDDEN if claim and claim.zone is Zone.KEEPER:
+            return f"{deed}, which no job may change"
+    return deed
+
+
+def _deed(claim: Claim, territory: Territory) -> str:
+    kind, target = claim.effect.kind, claim.effect.target
+    if kind is Kind.CODE:
+        return f"runs code ({target})" if target else "runs code"
+    if kind is Kind.SYSTEM:
+        return f"changes the system ({target})" if target else "changes the system"
+    if kind is Kind.NET:
+        return f"uses the network ({target})" if target else "uses the network"
+    if target is None:
+        return f"{_VERBS[kind]} files that are known only when it runs"
+    place = _PLACES[claim.zone]
+    if kind is not Kind.DELETE and not claim.permits and is_env_file(target):
+        place = place if claim.zone in (Zone.PROTECTED, Zone.KEEPER) else "a file of secrets"
+    deed = f"{_VERBS[kind]} {place} ({target})"
+    if kind is not Kind.READ and claim.zone in (Zone.OUTSIDE, Zone.VITAL) and not claim.permits:
+        directory = territory.place_of_change(target, claim.effect)
+        if directory != target and not territory.is_inside(directory):
+            deed += f", and needs all of {directory} writable to do so"
+    return deed
+
+
+def _list(reasons: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(reasons))
+    more = len(distinct) - _MOST_REASONS
+    return "; ".join(distinct[:_MOST_REASONS]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _brief(text: str) -> str:
+    line = text.partition("\n")[0]
+    return text if line == text and len(text) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}..."

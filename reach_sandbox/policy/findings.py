@@ -1,0 +1,55 @@
+"""What judging finds in a line, before it is summed up into one decision."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from msgspec import Struct
+
+from reach_sandbox.effects.model import Effect, Kind, Part
+from reach_sandbox.policy.bound import BoundRule
+from reach_sandbox.policy.model import Verdict
+from reach_sandbox.policy.territory import Zone
+
+
+class Cause(Enum):
+    RULE = "a deny or ask rule matches"
+    DOUBT = "one may match"
+    FORBIDDEN = "the path is protected or kept, whatever the rules"
+    UNCOVERED = "no allow rule covers the effect"
+    UNCONFINED = "no rule lets it run outside the sandbox"
+    SECRET = "no rule gives it the secret"
+    SHARING = "it would get what another part of the line was granted"
+
+
+class Claim(Struct, frozen=True):
+    """One effect, and the allow rules that cover it."""
+
+    effect: Effect
+    zone: Zone
+    permits: Sequence[BoundRule]
+
+
+class Judged(Struct, frozen=True):
+    part: Part
+    claims: Sequence[Claim]
+    permits: Sequence[BoundRule]
+    """Every allow rule that took part, and whose grant it therefore earns."""
+
+    @property
+    def leaves_sandbox(self) -> bool:
+        return self.part.needs_unconfined or self.part.elevated
+
+    @property
+    def only_reads(self) -> bool:
+        """It is fully understood and, redirects aside, changes nothing."""
+        effects = self.part.effects
+        return not self.leaves_sandbox and all(e.kind is Kind.READ or e.redirect for e in effects)
+
+
+class Objection(Struct, frozen=True):
+    verdict: Verdict
+    cause: Cause
+    part: Part
+    claim: Claim | None = None
+    rule: BoundRule | None = None
+    detail: str = ""

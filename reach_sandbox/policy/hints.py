@@ -1,0 +1,103 @@
+"""The narrowest rules that would allow a refused command, as lines of YAML."""
+
+import glob
+import json
+import os
+import re
+import shlex
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from reach_sandbox.effects.model import Effect, Kind, Part
+from reach_sandbox.policy.findings import Cause, Judged, Objection
+from reach_sandbox.policy.grants import NOTHING, Granter
+from reach_sandbox.policy.model import Grant
+from reach_sandbox.policy.paths import PATH_KINDS, within
+from reach_sandbox.policy.rules import Keyword
+from reach_sandbox.policy.spelling import is_plain
+from reach_sandbox.policy.territory import Territory
+
+_MOST_RULES = 8
+_LONGEST_WORD = 80
+_BEYOND_ALLOWING = (Cause.RULE, Cause.DOUBT, Cause.FORBIDDEN)
+
+
+def suggest(
+    parts: Sequence[Judged], objections: Sequence[Objection], granter: Granter, territory: Territory
+) -> str:
+    """Empty if adding allow rules would not help, or if too many would be needed."""
+    if len(objections) > _MOST_RULES or any(one.cause in _BEYOND_ALLOWING for one in objections):
+        return ""
+    secrets = tuple(one.detail for one in objections if one.cause is Cause.SECRET)
+    earned = [granter.merge(granter.further(judged)) for judged in parts]
+    needed = [_needed(judged, own) for judged, own in zip(parts, earned, strict=True)]
+    line = granter.merge([*needed, Grant(secret=secrets)])
+
+    rules = []
+    for judged, own in zip(parts, needed, strict=True):
+        part = judged.part
+        if part.elevated:
+            continue  # the rule for its `sudo` covers it
+        against = [one for one in objections if one.part is part]
+        effects = [one.claim.effect for one in against if one.claim]
+        on_paths = [effect for effect in effects if effect.kind in PATH_KINDS]
+        rules += [_effect_rule(effect, territory) for effect in on_paths]
+        shared = NOTHING if judged.only_reads else granter.unearned(line, own)
+        if len(on_paths) < len(against) or shared != NOTHING:
+            grant = Grant(net=own.net, env=part.assigned, secret=secrets, unconfined=own.unconfined)
+            rules.append(_command_rule(part, granter.merge([grant, shared]), territory))
+    return "\n".join(dict.fromkeys(rules)) if all(rules) and len(rules) <= _MOST_RULES else ""
+
+
+def _needed(judged: Judged, earned: Grant) -> Grant:
+    """A yes gives the whole network, but a rule need name only the hosts."""
+    hosts = [one.target or "*" for one in judged.part.effects if one.kind is Kind.NET]
+    return structs.replace(earned, net=tuple(hosts)) if earned.net == ("*",) and hosts else earned
+
+
+def _effect_rule(effect: Effect, territory: Territory) -> str:
+    if effect.target is None:
+        return f"- allow: {{{effect.kind}: {Keyword.ANY}}}"
+    target = glob.escape(_shorten(effect.target, territory))
+    if effect.recursive:
+        target = f"{target.rstrip('/')}/**"
+    spellable = is_plain(target) and not re.search("[${]", target)
+    return f"- allow: {{{effect.kind}: {_scalar(target)}}}" if spellable else ""
+
+
+def _command_rule(part: Part, grant: Grant, territory: Territory) -> str:
+    program = part.program if part.trusted else part.path and _shorten(part.path, territory)
+    if not program or not re.fullmatch(r"[\w./~+@][\w./+@-]*", program):
+        return ""
+    # An argument may hold the secret's value, which must not be shown or saved.
+    words = ["*"] if grant.secret else [_word(arg) for arg in part.args]
+    pattern = _scalar(" ".join([program, *words]))
+    if grant == NOTHING:
+        return f"- allow: {pattern}"
+    items = [
+        f"{name}: [{', '.join(map(_scalar, values))}]"
+        for name in ("read", "write", "net", "socket", "env", "secret")
+        if (values := getattr(grant, name)) and (name in ("env", "secret") or not grant.unconfined)
+    ]
+    items += ["unconfined: true"] * grant.unconfined
+    return f"- {{allow: {pattern}, grant: {{{', '.join(items)}}}}}"
+
+
+def _word(arg: str | None) -> str:
+    if arg is None or len(arg) > _LONGEST_WORD or not is_plain(arg) or re.match(r"-\S+ |~", arg):
+        return "*"
+    return shlex.quote(glob.escape(arg))
+
+
+def _shorten(path: str, territory: Territory) -> str:
+    if territory.workspace and territory.is_inside(path):
+        return f"./{os.path.relpath(path, territory.workspace)}".removesuffix("/.")
+    if territory.home != "/" and within(path, territory.home) and path != territory.home:
+        return f"~{path.removeprefix(territory.home)}"
+    return path
+
+
+def _scalar(text: str) -> str:
+    plain = re.fullmatch(r"[\w./~][\w./~*=+@ -]*(?<! )", text)
+    return text if plain else json.dumps(text, ensure_ascii=False)

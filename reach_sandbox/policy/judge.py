@@ -1,0 +1,254 @@
+"""The one decision function."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+from msgspec import structs
+
+from reach_sandbox.effects import Programs, analyze
+from reach_sandbox.effects.model import Analysis, Command, Effect, Kind, Part, Scene
+from reach_sandbox.errors import ReachError
+from reach_sandbox.policy import explain, hints
+from reach_sandbox.policy.bound import BoundRule, CommandRule, EffectRule
+from reach_sandbox.policy.command_match import Match
+from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection
+from reach_sandbox.policy.grants import NOTHING, Granter
+from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
+from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
+from reach_sandbox.policy.territory import Territory, Zone
+
+_SECRET_NAME = re.compile(
+    r"SECRET|TOKEN(?!S|IZ)|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY"
+    r"|(?:^|_)(?:KEY|PASS|PAT|AUTH|COOKIE|DSN)(?:_|$)|._PWD$|DATABASE_URL",
+    re.IGNORECASE,
+)
+_NAMES_A_PLACE = ("_FILE", "_PATH", "_DIR", "_SOCK")
+
+R = TypeVar("R", bound=BoundRule)
+
+
+class _Rules(Generic[R]):
+    def __init__(self, rules: list[R]) -> None:
+        self.restricting = [one for one in rules if one.rule.verdict is not Verdict.ALLOW]
+        self.allowing = [one for one in rules if one.rule.verdict is Verdict.ALLOW]
+
+
+class Judge:
+    """Decides for one caller. It may be used from several threads at once.
+
+    `keeper` is this program's own directories and its Python; `private`, its state. No job may
+    change those or the policy's files, and none may read `private`.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        subject: str,
+        scene: Scene,
+        keeper: tuple[str, ...],
+        private: tuple[str, ...],
+    ) -> None:
+        self.policy = policy
+        self._scene = scene
+        self._programs = Programs(policy.programs)
+        self._territory = Territory(policy, scene, keeper, private)
+        self.baseline = self._territory.baseline
+        self._granter = Granter(self._territory)
+        self._rulebook = Rulebook(policy, subject)
+        self._effect_rules = {kind: self._bind_effect_rules(kind) for kind in Kind}
+        self._command_rules = lru_cache(maxsize=4096)(self._bind_command_rules)
+
+    def decide(
+        self, command: Command, cwd: str | None = None, env: Mapping[str, str] | None = None
+    ) -> Decision:
+        """`cwd` is resolved already. `env` holds the variables that the request passes."""
+        scene = self._scene
+        if cwd is not None and cwd != scene.cwd:
+            scene = structs.replace(scene, cwd=cwd)
+        if env:
+            passed = tuple(dict.fromkeys((*scene.passed, *env)))
+            scene = structs.replace(scene, environ={**scene.environ, **env}, passed=passed)
+        try:
+            analysis = analyze(command, scene, self._programs)
+        except ReachError as error:
+            return Decision(Verdict.DENY, Risk.HIGH, error.message, (), (), NOTHING, Analysis(()))
+
+        parts: list[Judged] = []
+        objections: list[Objection] = []
+        for part in analysis.parts:
+            parts.append(self._judge(part, parts, objections))
+        grant = self._grant(parts, analysis, scene, objections)
+        return self._sum_up(analysis, parts, objections, grant)
+
+    def _judge(self, part: Part, earlier: list[Judged], objections: list[Objection]) -> Judged:
+        """Try the rules on one part, and add what speaks against it to `objections`."""
+        admitting: Sequence[CommandRule] = ()
+        asked = False
+        if part.program or any(effect.kind is Kind.CODE for effect in part.effects):
+            rules = self._command_rules(part.program or ANYTHING)
+            for rule in rules.restricting:
+                if match := rule.catches(part):
+                    objections.append(_objection(rule, match, part))
+                    asked |= match is Match.YES
+            if part.elevated:
+                admitting = _rules_that_elevate(part, earlier)
+            elif rules.allowing:
+                admitting = [rule for rule in rules.allowing if rule.admits(part)]
+
+        claims, permits = [], list[BoundRule](admitting)
+        for effect in part.effects:
+            claim = self._claim(part, effect, admitting, asked, objections)
+            claims.append(claim)
+            permits += claim.permits
+        judged = Judged(part, claims, permits)
+        if judged.leaves_sandbox and not asked and not any(map(_grants_unconfined, permits)):
+            objections.append(Objection(self.policy.otherwise, Cause.UNCONFINED, part))
+        return judged
+
+    def _claim(
+        self,
+        part: Part,
+        effect: Effect,
+        admitting: Sequence[CommandRule],
+        asked: bool,
+        objections: list[Objection],
+    ) -> Claim:
+        zone = self._territory.zone(effect, part)
+        rules = self._effect_rules[effect.kind]
+        permits: list[BoundRule] = [one for one in rules.allowing if one.covers(part, effect, zone)]
+        if admitting:
+            permits += [one for one in admitting if one.covers(effect, zone)]
+        claim = Claim(effect, zone, permits)
+        if zone in _FORBIDDEN:
+            objections.append(Objection(Verdict.DENY, Cause.FORBIDDEN, part, claim))
+            return claim
+
+        # An `ask` rule takes the place of `otherwise`, but only for what it names.
+        settled = asked and not effect.redirect
+        for rule in rules.restricting:
+            if match := rule.catches(part, effect, zone):
+                objections.append(_objection(rule, match, part, claim))
+                settled |= match is Match.YES
+        if not permits and not settled:
+            objections.append(Objection(self.policy.otherwise, Cause.UNCOVERED, part, claim))
+        return claim
+
+    def _grant(
+        self, parts: list[Judged], analysis: Analysis, scene: Scene, objections: list[Objection]
+    ) -> Grant:
+        granter = self._granter
+        grant = granter.ordinary(parts)
+        earned = [granter.further(judged) for judged in parts]
+        further = NOTHING
+        if any(earned):
+            further = granter.merge(one for grants in earned for one in grants)
+            if not objections and len(parts) > 1:
+                objections += self._sharing(parts, earned, further)
+            grant = granter.merge((grant, further))
+        if not analysis.variables and further is NOTHING:
+            return grant
+
+        used = [name for name in analysis.variables if name in scene.environ]
+        secrets = [name for name in used if _looks_secret(name) and name not in scene.passed]
+        for name in secrets:
+            if name not in further.secret + further.env:
+                user = next((one for one in parts if name in one.part.text), parts[0]).part
+                objections.append(Objection(self.policy.otherwise, Cause.SECRET, user, detail=name))
+        return structs.replace(
+            grant,
+            env=tuple(sorted(scene.environ.keys() & {*used, *grant.env})),
+            secret=tuple(sorted({*secrets, *grant.secret})),
+        )
+
+    def _sharing(
+        self, parts: list[Judged], earned: list[list[Grant]], line: Grant
+    ) -> list[Objection]:
+        """A line runs in one sandbox, so whatever could use a grant must have earned it."""
+        for judged, grants in zip(parts, earned, strict=True):
+            if not judged.only_reads:
+                unearned = self._granter.unearned(line, self._granter.merge(grants))
+                if unearned != NOTHING:
+                    access, verdict = explain.describe_access(unearned), self.policy.otherwise
+                    return [Objection(verdict, Cause.SHARING, judged.part, detail=access)]
+        return []
+
+    def _sum_up(
+        self, analysis: Analysis, parts: list[Judged], objections: list[Objection], grant: Grant
+    ) -> Decision:
+        effects = tuple({effect: None for part in analysis.parts for effect in part.effects})
+        risk = explain.risk_of(parts)
+        if not objections:
+            reason = explain.why_allowed(parts, risk, self._territory)
+            if risk is not Risk.CRITICAL and (grant.unconfined or grant.net or grant.socket):
+                risk = Risk.HIGH
+            rules = tuple({rule.citation: None for judged in parts for rule in judged.permits})
+            return Decision(Verdict.ALLOW, risk, reason, effects, rules, grant, analysis)
+
+        denied = any(one.verdict is Verdict.DENY for one in objections)
+        verdict = Verdict.DENY if denied else Verdict.ASK
+        decisive = [one for one in objections if one.verdict is verdict]
+        # No allow rule could lift these, so they are the ones to tell.
+        if denied and (final := [one for one in decisive if one.cause in _FINAL]):
+            decisive = final
+        return Decision(
+            verdict,
+            Risk.CRITICAL if risk is Risk.CRITICAL else Risk.HIGH,
+            explain.why_refused(decisive, self._territory),
+            effects,
+            tuple({one.rule.citation: None for one in decisive if one.rule}),
+            NOTHING if denied else grant,
+            analysis,
+            hints.suggest(parts, objections, self._granter, self._territory),
+        )
+
+    def _bind_effect_rules(self, kind: Kind) -> _Rules[EffectRule]:
+        return _Rules(
+            [
+                EffectRule(rule, rule.pattern, self._territory, self._programs)
+                for rule in self._rulebook.binding(kind.value)
+                if isinstance(rule.pattern, EffectPattern)
+            ]
+        )
+
+    def _bind_command_rules(self, program: str) -> _Rules[CommandRule]:
+        return _Rules(
+            [
+                CommandRule(rule, rule.pattern, self._territory, self._programs)
+                for rule in self._rulebook.binding(RUN, program)
+                if isinstance(rule.pattern, CommandPattern)
+            ]
+        )
+
+
+_FORBIDDEN = frozenset({Zone.PROTECTED, Zone.KEEPER})
+_FINAL = (Cause.RULE, Cause.FORBIDDEN)
+
+
+def _objection(rule: BoundRule, match: Match, part: Part, claim: Claim | None = None) -> Objection:
+    if match is Match.YES:
+        return Objection(rule.rule.verdict, Cause.RULE, part, claim, rule)
+    return Objection(Verdict.ASK, Cause.DOUBT, part, claim, rule)
+
+
+def _rules_that_elevate(part: Part, earlier: list[Judged]) -> list[CommandRule]:
+    """`allow: ls` never matches through sudo, but `allow: sudo ls` is about the `ls` too."""
+    for wrapper in reversed(earlier):
+        word, *args = wrapper.part.args[-len(part.args) - 1 :] or (None,)
+        if word and os.path.basename(word) == part.program and tuple(args) == part.args:
+            rules = filter(_grants_unconfined, wrapper.permits if part.trusted else ())
+            return [rule for rule in rules if isinstance(rule, CommandRule)]
+        if not wrapper.part.elevated:
+            break
+    return []
+
+
+def _grants_unconfined(permit: BoundRule) -> bool:
+    return permit.rule.grant is not None and permit.rule.grant.unconfined
+
+
+def _looks_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not name.upper().endswith(_NAMES_A_PLACE)

@@ -1,0 +1,81 @@
+"""Arithmetic on absolute paths, and globs over them."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from reach_sandbox.effects.model import Kind
+
+PATH_KINDS = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE})
+
+_WILDCARD = re.compile(r"[*?[]")
+_GLOB_TOKEN = re.compile(r"/\*\*(?=/|$)|\*+|\?|\[[!^]?[^/][^]/]*\]|.", re.DOTALL)
+_REGEX_FOR = {"/**": "(?:/.*)?", "?": "[^/]"}
+
+
+def absolute(path: str, directory: str, home: str) -> str:
+    """`path` with `~` and `..` worked out, and symbolic links left alone."""
+    if path == "~" or path.startswith("~/"):
+        path = home + path[1:]
+    return os.path.normpath(re.sub("^/+", "/", os.path.join(directory, path)))
+
+
+def within(path: str, directory: str) -> bool:
+    """Whether `path` is `directory` or lies beneath it."""
+    return f"{path}/".startswith(directory.rstrip("/") + "/")
+
+
+def outermost(paths: Iterable[str]) -> tuple[str, ...]:
+    """Sorted, and without those that lie beneath another."""
+    kept: list[str] = []
+    for path in sorted(set(paths), key=lambda path: path.rstrip("/") + "/"):
+        if not kept or not within(path, kept[-1]):
+            kept.append(path)
+    return tuple(kept)
+
+
+def is_glob(text: str) -> bool:
+    return _WILDCARD.search(text) is not None
+
+
+def split_glob(glob: str, directory: str, home: str) -> tuple[str, str]:
+    """The absolute path before the first wildcard's component, and the rest, from its slash.
+
+    They are kept apart because a `[` or `*` in `directory` or `home` is no wildcard.
+    """
+    names = os.path.normpath(glob).split("/")
+    plain = next((index for index, name in enumerate(names) if is_glob(name)), len(names))
+    base = "".join(f"{name}/" for name in names[:plain])
+    return absolute(base, directory, home), "".join(f"/{name}" for name in names[plain:])
+
+
+def glob_regex(base: str, rest: str) -> str:
+    """`*` stays within a name, and matches a leading dot too. `/**` is any depth, or none."""
+    if rest == "" and base == "/":
+        return "/"
+    return re.escape(base.rstrip("/")) + _GLOB_TOKEN.sub(_token_regex, rest)
+
+
+def _token_regex(match: re.Match[str]) -> str:
+    token = match[0]
+    if token.startswith("*"):
+        return "[^/]*"
+    if not token.startswith("[") or token == "[":
+        return _REGEX_FOR.get(token) or re.escape(token)
+    negated = token[1] in "!^" and len(token) > 3
+    members = re.findall(r"(.)(?:-(.))?", token[1 + negated : -1])
+    ranges = (f"{re.escape(low)}-{re.escape(max(low, high))}" for low, high in members)
+    return f"[{'^/' * negated}{''.join(ranges)}]"
+
+
+class Trees:
+    """Some paths and all that lies beneath them, for a quick `in`."""
+
+    def __init__(self, paths: Iterable[str], globs: Iterable[tuple[str, str]] = ()) -> None:
+        self._prefixes = tuple(path.rstrip("/") + "/" for path in paths)
+        patterns = [f"(?:{glob_regex(base, rest)})/" for base, rest in globs]
+        self._globs = re.compile("|".join(patterns), re.DOTALL) if patterns else None
+
+    def __contains__(self, path: str) -> bool:
+        path += "/"
+        return path.startswith(self._prefixes) or bool(self._globs and self._globs.match(path))
