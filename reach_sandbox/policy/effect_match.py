@@ -39,6 +39,8 @@ class EffectMatcher:
         self._recursive, self._new = pattern.recursive, pattern.new
         self._any = pattern.target == Keyword.ANY
         self._target = _target(pattern, territory)
+        is_path = pattern.kind in PATH_KINDS and pattern.target not in tuple(Keyword)
+        self._may_permit = not is_path or territory.is_anchored(pattern.target)
 
     def includes(self, effect: Effect, zone: Zone) -> bool:
         """Whether all that the effect reaches is in the pattern."""
@@ -48,7 +50,9 @@ class EffectMatcher:
             return self._any and not self._new
         if self._new and os.path.lexists(effect.target):
             return False
-        return self._any or self._target.includes(effect.target, effect, zone)
+        return self._any or (
+            self._may_permit and self._target.includes(effect.target, effect, zone)
+        )
 
     def overlaps(self, effect: Effect) -> Match:
         """Whether any of it is."""

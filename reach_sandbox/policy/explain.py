@@ -61,7 +61,11 @@ def why_allowed(parts: Sequence[Judged], risk: Risk, territory: Territory) -> st
 def why_refused(objections: Sequence[Objection], territory: Territory) -> str:
     """The gravest come first, so that they are never among the "more"."""
     ranked = sorted(objections, key=lambda one: not (one.claim and _is_critical(one.claim)))
-    return _list(_complaint(objection, territory) for objection in ranked)
+    # Several rules may object to one effect. The first says enough.
+    firsts: dict[object, Objection] = {}
+    for one in ranked:
+        firsts.setdefault(one.claim.effect if one.claim else one, one)
+    return _list(_complaint(objection, territory) for objection in firsts.values())
 
 
 def describe_access(grant: Grant) -> str:

@@ -59,6 +59,8 @@ def _needed(judged: Judged, earned: Grant) -> Grant:
 def _effect_rule(effect: Effect, territory: Territory) -> str:
     if effect.target is None:
         return f"- allow: {{{effect.kind}: {Keyword.ANY}}}"
+    if effect.partial and effect.target == territory.workspace:
+        return f"- allow: {{{effect.kind}: {Keyword.WORKSPACE}}}"  # `./**` would take in .git
     target = glob.escape(_shorten(effect.target, territory))
     if effect.recursive:
         target = f"{target.rstrip('/')}/**"

@@ -100,6 +100,10 @@ class Territory:
             return Zone.VITAL if whole else Zone.INSIDE
         return Zone.OUTSIDE
 
+    def is_anchored(self, written: str) -> bool:
+        """Without a workspace, a relative path may still forbid, but it permits nothing."""
+        return self.workspace is not None or written.startswith(("/", "~"))
+
     def trusted(self, path: str) -> str:
         """Where a path in an allow rule leads.
 
@@ -109,7 +113,8 @@ class Territory:
 
     def granted(self, written: tuple[str, ...]) -> tuple[str, ...]:
         """The paths of a rule's grant, less those that no rule can give."""
-        paths = (self.trusted(absolute(path, self.anchor, self.home)) for path in written)
+        anchored = filter(self.is_anchored, written)
+        paths = (self.trusted(absolute(path, self.anchor, self.home)) for path in anchored)
         return tuple(
             one for one in paths if one == os.path.realpath(one) and one not in self._protected
         )

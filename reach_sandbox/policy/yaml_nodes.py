@@ -85,7 +85,7 @@ def _refuse_bombs(text: str, file: str) -> None:
     for event in yaml.parse(text, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        origin = Origin(file, event.start_mark.line + 1)
+        origin = Origin(file, event.start_mark.line + 1 if event.start_mark else 1)
         if depth > _DEEPEST:
             raise origin.error("nested too deeply", "a policy needs no more than a few levels")
         if getattr(event, "anchor", None) or getattr(event, "tag", None):
