@@ -7,7 +7,7 @@ from msgspec import structs
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Effect, Kind, Part
 from reach_sandbox.policy.command_match import CommandMatcher, Match
-from reach_sandbox.policy.effect_match import EffectMatcher
+from reach_sandbox.policy.effect_match import EffectMatcher, host_name
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.paths import within
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Rule
@@ -87,7 +87,7 @@ class CommandRule(BoundRule):
             and not self._leaves_out_command(part)
         )
 
-    def covers(self, effect: Effect, zone: Zone) -> bool:
+    def covers(self, part: Part, effect: Effect, zone: Zone) -> bool:
         """Whether an effect of a command that it admits is allowed with it."""
         if effect.redirect or self._leaves_out_effect(effect):
             return False
@@ -99,9 +99,10 @@ class CommandRule(BoundRule):
         if effect.kind is Kind.SYSTEM:
             return bool(grant.socket)
         if effect.kind is Kind.NET:
-            return any(target is None or fnmatchcase(target.lower(), host) for host in grant.net)
+            return any(target is None or fnmatchcase(host_name(target), host) for host in grant.net)
         if target is None:
-            return effect.kind is Kind.READ
+            # `git clean` names no files, yet a rule for it means them. `rm $x` is another matter.
+            return effect.kind is Kind.READ or None not in part.args
         if effect.kind is Kind.READ:
             return any(within(target, path) for path in grant.read + grant.write)
         if zone is Zone.GUARDED:
@@ -116,11 +117,11 @@ class EffectRule(BoundRule):
     ) -> None:
         super().__init__(rule, territory, programs)
         self.pattern = pattern
-        self._matcher = EffectMatcher(pattern, territory)
+        self.matcher = EffectMatcher(pattern, territory)
 
     def catches(self, part: Part, effect: Effect, zone: Zone) -> Match:
         """As a `deny` or `ask` rule."""
-        match = self._matcher.overlaps(effect)
+        match = self.matcher.overlaps(effect)
         if match and (
             self._spares_effect(effect, zone)
             or (not effect.redirect and self._spares_command(part))
@@ -131,7 +132,7 @@ class EffectRule(BoundRule):
     def covers(self, part: Part, effect: Effect, zone: Zone) -> bool:
         """As an `allow` rule."""
         return (
-            self._matcher.includes(effect, zone)
+            self.matcher.includes(effect, zone)
             and not self._leaves_out_effect(effect)
             and not (self._excepted_commands and self._leaves_out_command(part))
         )

@@ -39,7 +39,7 @@ class CommandMatcher:
 
     def describes(self, part: Part) -> bool:
         """Whether the pattern is the whole of this very command."""
-        if part.program is None or part.elevated:
+        if part.program is None or (part.elevated and not self._names_elevator(part)):
             return False
         if self._path:
             right_program = self._is_at_path(part)
@@ -60,6 +60,11 @@ class CommandMatcher:
         if not right_program:
             return Match.NO
         return self._demanded(part.program).met(part.flags, part.operands, part.args)
+
+    def _names_elevator(self, part: Part) -> bool:
+        """Whether the part is `sudo` itself, or the like, and the pattern spells that out."""
+        usage = self._programs.get(self._name) if part.program == self._name else None
+        return usage is not None and usage.behaviour(set(part.flags)).elevates
 
     def _is_at_path(self, part: Part) -> bool:
         if self._path is None or part.path is None:

@@ -14,6 +14,7 @@ from reach_sandbox.policy.rules import Layer, Membership, Origin, Reference, Rul
 
 _FORMS = "a row is 'p, SUBJECT, PROGRAM, ARGUMENTS, allow|ask|deny' or 'g, USER, ROLE'"
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|[^#]|(?<=[^\s,])#)*""")
+_SEPARATOR = re.compile(r"([,;]|\t(?![ \t]*,))")  # whichever ends the first cell
 _VERDICT_HEADINGS = {"eft", "p_eft", "effect", "verdict", "decision", "action", "v3"}
 
 
@@ -46,11 +47,13 @@ def _rows(text: str, file: str) -> Iterator[tuple[Origin, list[str]]]:
     """A row is one line, so that an unclosed quote cannot swallow the rows after it."""
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         origin = Origin(file, number)
-        code = _BEFORE_COMMENT.findall(line)[0].replace("\t", " ").strip()
+        code = _BEFORE_COMMENT.findall(line)[0].strip()
+        separator = found[1] if (found := _SEPARATOR.search(code)) else ","
         try:
-            cells = [cell.strip() for cell in next(csv.reader([code], skipinitialspace=True))]
+            row = next(csv.reader([code], delimiter=separator, skipinitialspace=True))
         except csv.Error as error:
             raise origin.error(str(error), _FORMS) from None
+        cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells and not cells[0].startswith("#"):

@@ -22,6 +22,10 @@ def is_env_file(path: str) -> bool:
     return name.startswith(".env") and bool(_ENV_FILE.fullmatch(name)) and not os.path.isdir(path)
 
 
+def host_name(host: str) -> str:
+    return host.lower().rstrip(".").strip("[]")
+
+
 def is_block_device(path: str) -> bool:
     if not path.startswith("/dev/"):
         return False
@@ -64,6 +68,13 @@ class EffectMatcher:
             return Match.NO
         return Match.YES if self._any else self._target.overlaps(effect.target, effect)
 
+    def may_lie_in(self, directory: str) -> bool:
+        """Whether anything at or beneath `directory` could be in the pattern."""
+        if isinstance(self._target, _Files):
+            return self._target.may_lie_in(directory)
+        anywhere_in = Effect(self.kind, directory, recursive=True, partial=True)
+        return self.overlaps(anywhere_in) is not Match.NO
+
 
 class _Names:
     """Hosts, or the words that describe a `system` or `code` effect."""
@@ -75,7 +86,7 @@ class _Names:
         return self.overlaps(name, effect) is Match.YES
 
     def overlaps(self, name: str, effect: Effect) -> Match:
-        return Match.YES if fnmatchcase(name.lower().rstrip("."), self._glob) else Match.NO
+        return Match.YES if fnmatchcase(host_name(name), self._glob) else Match.NO
 
 
 class _Files:
@@ -89,6 +100,9 @@ class _Files:
 
     def overlaps(self, path: str, effect: Effect) -> Match:
         return Match.YES if self._is_one(path) else Match.NO
+
+    def may_lie_in(self, directory: str) -> bool:
+        return self._is_one is is_env_file or directory == "/" or within(directory, "/dev")
 
 
 class _Paths:

@@ -1,5 +1,6 @@
 """What judging finds in a line, before it is summed up into one decision."""
 
+import os
 from collections.abc import Sequence
 from enum import Enum
 
@@ -53,3 +54,9 @@ class Objection(Struct, frozen=True):
     claim: Claim | None = None
     rule: BoundRule | None = None
     detail: str = ""
+
+
+def wraps(wrapper: Part, part: Part) -> bool:
+    """Whether the wrapper's arguments end with the whole of the part."""
+    word, *args = wrapper.args[-len(part.args) - 1 :] or (None,)
+    return word is not None and os.path.basename(word) == part.program and (*args,) == part.args

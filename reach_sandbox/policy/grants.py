@@ -12,7 +12,7 @@ from reach_sandbox.policy.findings import Claim, Judged
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.paths import Trees, outermost
 from reach_sandbox.policy.rules import Keyword
-from reach_sandbox.policy.territory import Territory, Zone
+from reach_sandbox.policy.territory import Territory, Zone, is_gits
 
 NOTHING = Grant()
 
@@ -37,8 +37,7 @@ class Granter:
                     if claim.zone is Zone.OUTSIDE and effect.target:
                         reads.append(effect.target)
                 elif effect.kind is Kind.CODE or claim.zone is not Zone.NOWHERE:
-                    by_git = judged.part.program == "git" and not effect.redirect
-                    if by_git or effect.kind is Kind.CODE:
+                    if effect.kind is Kind.CODE or is_gits(effect, judged.part):
                         grant = self._repository
                     elif grant is NOTHING:
                         grant = self._workspace
@@ -54,7 +53,10 @@ class Granter:
             if effect.kind is Kind.NET:
                 grants.append(Grant(net=_hosts(claim)))
             elif claim.zone in _BEYOND and effect.kind is not Kind.READ and effect.target:
-                grants.append(self._change(effect.target, claim))
+                path = effect.target
+                if is_gits(effect, judged.part):
+                    path = self._territory.in_git_directory(path)
+                grants.append(self._change(path, claim))
         return grants
 
     def _change(self, path: str, claim: Claim) -> Grant:

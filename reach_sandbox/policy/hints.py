@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from reach_sandbox.effects.model import Effect, Kind, Part
-from reach_sandbox.policy.findings import Cause, Judged, Objection
+from reach_sandbox.policy.effect_match import host_name
+from reach_sandbox.policy.findings import Cause, Judged, Objection, wraps
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.paths import PATH_KINDS, within
@@ -34,14 +35,17 @@ def suggest(
     needed = [_needed(judged, own) for judged, own in zip(parts, earned, strict=True)]
     line = granter.merge([*needed, Grant(secret=secrets)])
 
-    rules = []
+    rules, previous = [], None
     for judged, own in zip(parts, needed, strict=True):
         part = judged.part
-        if part.elevated:
+        if part.elevated and previous and previous.elevated and wraps(previous, part):
             continue  # the rule for its `sudo` covers it
+        if part.elevated and not part.needs_unconfined:
+            return ""  # it is nested deeper under `sudo`, where no allow rule reaches
+        previous = part
         against = [one for one in objections if one.part is part]
         effects = [one.claim.effect for one in against if one.claim]
-        on_paths = [effect for effect in effects if effect.kind in PATH_KINDS]
+        on_paths = [effect for effect in effects if _needs_rule_on_path(effect, part)]
         rules += [_effect_rule(effect, territory) for effect in on_paths]
         shared = NOTHING if judged.only_reads else granter.unearned(line, own)
         if len(on_paths) < len(against) or shared != NOTHING:
@@ -50,9 +54,15 @@ def suggest(
     return "\n".join(dict.fromkeys(rules)) if all(rules) and len(rules) <= _MOST_RULES else ""
 
 
+def _needs_rule_on_path(effect: Effect, part: Part) -> bool:
+    """Otherwise a rule on the command covers it, and is the narrower of the two."""
+    unnamed = effect.target is None and None not in part.args and not effect.redirect
+    return effect.kind in PATH_KINDS and not unnamed
+
+
 def _needed(judged: Judged, earned: Grant) -> Grant:
     """A yes gives the whole network, but a rule need name only the hosts."""
-    hosts = [one.target or "*" for one in judged.part.effects if one.kind is Kind.NET]
+    hosts = [host_name(one.target or "*") for one in judged.part.effects if one.kind is Kind.NET]
     return structs.replace(earned, net=tuple(hosts)) if earned.net == ("*",) and hosts else earned
 
 

@@ -1,6 +1,5 @@
 """The one decision function."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -14,7 +13,7 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import explain, hints
 from reach_sandbox.policy.bound import BoundRule, CommandRule, EffectRule
 from reach_sandbox.policy.command_match import Match
-from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection
+from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection, wraps
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
 from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
@@ -94,10 +93,10 @@ class Judge:
                 if match := rule.catches(part):
                     objections.append(_objection(rule, match, part))
                     asked |= match is Match.YES
-            if part.elevated:
-                admitting = _rules_that_elevate(part, earlier)
-            elif rules.allowing:
+            if rules.allowing:
                 admitting = [rule for rule in rules.allowing if rule.admits(part)]
+            if part.elevated:
+                admitting = [*admitting, *_rules_that_elevate(part, earlier)]
 
         claims, permits = [], list[BoundRule](admitting)
         for effect in part.effects:
@@ -121,7 +120,7 @@ class Judge:
         rules = self._effect_rules[effect.kind]
         permits: list[BoundRule] = [one for one in rules.allowing if one.covers(part, effect, zone)]
         if admitting:
-            permits += [one for one in admitting if one.covers(effect, zone)]
+            permits += [one for one in admitting if one.covers(part, effect, zone)]
         claim = Claim(effect, zone, permits)
         if zone in _FORBIDDEN:
             objections.append(Objection(Verdict.DENY, Cause.FORBIDDEN, part, claim))
@@ -146,9 +145,11 @@ class Judge:
         further = NOTHING
         if any(earned):
             further = granter.merge(one for grants in earned for one in grants)
-            if not objections and len(parts) > 1:
-                objections += self._sharing(parts, earned, further)
             grant = granter.merge((grant, further))
+        if objections:
+            objections[:] = [one for one in objections if not _is_ruled_out(one, grant)]
+        if further is not NOTHING and not objections:
+            objections += self._sharing(parts, earned, further)
         if not analysis.variables and further is NOTHING:
             return grant
 
@@ -234,15 +235,24 @@ def _objection(rule: BoundRule, match: Match, part: Part, claim: Claim | None = 
     return Objection(Verdict.ASK, Cause.DOUBT, part, claim, rule)
 
 
+def _is_ruled_out(objection: Objection, grant: Grant) -> bool:
+    """Whatever an unknown target turns out to be, the sandbox keeps changes within the grant."""
+    claim, rule = objection.claim, objection.rule
+    if objection.cause is not Cause.DOUBT or claim is None or not isinstance(rule, EffectRule):
+        return False
+    if claim.zone is not Zone.UNKNOWN or claim.effect.kind is Kind.READ or grant.unconfined:
+        return False
+    return not any(rule.matcher.may_lie_in(path) for path in grant.write)
+
+
 def _rules_that_elevate(part: Part, earlier: list[Judged]) -> list[CommandRule]:
     """`allow: ls` never matches through sudo, but `allow: sudo ls` is about the `ls` too."""
     for wrapper in reversed(earlier):
-        word, *args = wrapper.part.args[-len(part.args) - 1 :] or (None,)
-        if word and os.path.basename(word) == part.program and tuple(args) == part.args:
-            rules = filter(_grants_unconfined, wrapper.permits if part.trusted else ())
-            return [rule for rule in rules if isinstance(rule, CommandRule)]
         if not wrapper.part.elevated:
             break
+        if wraps(wrapper.part, part) and part.trusted:
+            rules = filter(_grants_unconfined, wrapper.permits)
+            return [rule for rule in rules if isinstance(rule, CommandRule)]
     return []
 
 

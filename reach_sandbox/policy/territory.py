@@ -35,6 +35,11 @@ class Zone(IntEnum):
     """The effect is not on a path."""
 
 
+def is_gits(effect: Effect, part: Part) -> bool:
+    """Whether git itself has the effect: it may write its own directories, wherever they lie."""
+    return part.program == "git" and not effect.redirect
+
+
 class Territory:
     def __init__(
         self, policy: Policy, scene: Scene, keeper: tuple[str, ...], private: tuple[str, ...]
@@ -45,6 +50,7 @@ class Territory:
         """What relative paths in the policy start from."""
         repository = find_repository(scene.workspace, scene.home) if scene.workspace else None
         self.git_directories = repository.git_directories if repository else ()
+        self._marker = os.path.join(repository.top, ".git") if repository else ""
 
         protected = [split_glob(glob, self.anchor, self.home) for glob in policy.protected]
         protected += [(path, "") for path in private]
@@ -87,11 +93,14 @@ class Territory:
             return Zone.KEEPER
         if path in self._protected:
             return Zone.PROTECTED
+        by_git = is_gits(effect, part)
+        if by_git:
+            path = self.in_git_directory(path)
         if path in self._guarded or _HOOKS_OR_CONFIG.search(path):
             return Zone.GUARDED
         deletes = effect.kind is Kind.DELETE
         if path in self._history:
-            if part.program == "git" and not effect.redirect:
+            if by_git:
                 return Zone.INSIDE
             if (deletes and effect.recursive) or (effect.entry and path in self.git_directories):
                 return Zone.VITAL
@@ -118,6 +127,12 @@ class Territory:
         return tuple(
             one for one in paths if one == os.path.realpath(one) and one not in self._protected
         )
+
+    def in_git_directory(self, path: str) -> str:
+        """What git means by a path under `.git`, which in a worktree or submodule is a file."""
+        if self.git_directories and within(path, self._marker):
+            return self.git_directories[-1] + path.removeprefix(self._marker)
+        return path
 
     def guarded_by(self, path: str) -> list[str]:
         """The guarded paths that must be opened for `path` to be changed."""
