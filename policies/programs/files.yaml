@@ -106,3 +106,52 @@ sed:
 
 find:
   syntax: find
+
+ls dir:
+  reader: yes
+  operands: read*
+  default: .
+  flags: -a|--all -A|--almost-all -b|--escape -B|--ignore-backups -c -C -d|--directory -f -F
+    --classify=? -g -G|--no-group -h|--human-readable --si -H -i|--inode -I|--ignore= --hide= -k -l
+    -L|--dereference -m -n|--numeric-uid-gid -N|--literal -o -p -q -Q|--quote-name -r|--reverse
+    -R|--recursive -s|--size -S -t -u -U -v -w|--width= -x -X -1 --color=? --sort= --time=
+    --time-style= --full-time --format= --group-directories-first --block-size= --quoting-style=
+  when:
+    --recursive: {recursive: yes}
+    -l -g -o -n --full-time --format: {needs: owners}
+
+tree:
+  operands: read*
+  default: .
+  recursive: yes
+  needs: owners
+  flags: -a -d -f -i -L= -I= -P= -F -C -n -h -s -p -u -g -D -t -r -J -o=write --du --prune
+    --dirsfirst --noreport --gitignore --charset= --filelimit=
+
+stat:
+  reader: yes
+  operands: read*
+  needs: owners
+  flags: -L|--dereference -f|--file-system -c|--format= --printf= -t|--terse
+  when:
+    --file-system: {needs: host}
+
+du:
+  reader: yes
+  operands: read*
+  default: .
+  recursive: yes
+  flags: -a|--all -b|--bytes -B|--block-size= -c|--total -d|--max-depth= -h|--human-readable -k -m
+    -L|--dereference -s|--summarize -S|--separate-dirs -t|--threshold= -x|--one-file-system
+    -0|--null --apparent-size --exclude= --inodes --si --time=? --files0-from=read-list
+
+file:
+  operands: read*
+  flags: -b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h|--no-dereference
+    -k|--keep-going -s|--special-files -f|--files-from=read-list
+
+readlink realpath:
+  reader: yes
+  operands: read*
+  flags: -f|--canonicalize -e|--canonicalize-existing -m|--canonicalize-missing -n|--no-newline
+    -q|--quiet -s -v -z|--zero -L -P --relative-to= --relative-base=

@@ -1,22 +1,63 @@
 """The way in: a command and its scene, to an analysis."""
 
+import os
 import shlex
+from collections.abc import Sequence
+from typing import TypeGuard
 
+from reach_sandbox.effects.builtins import BUILTINS
 from reach_sandbox.effects.calls import Calls, Setting
+from reach_sandbox.effects.flow import follow, read_script
 from reach_sandbox.effects.model import Analysis, Command, Scene
 from reach_sandbox.effects.programs import SHIPPED, Programs
 from reach_sandbox.errors import ReachError
+from reach_sandbox.shell import parse
+from reach_sandbox.shell.tree import Simple, Word
+
+MAX_ARGV = 2 * 1024 * 1024
+"""In characters: about what Linux lets a program start with."""
 
 
 def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Analysis:
-    if not command:
+    """Read a command without running it. Safe to call from several threads.
+
+    Raises ReachError if it is empty, holds a NUL, or is past a limit on size or nesting.
+    """
+    _check(command if isinstance(command, str) else " ".join(command))
+    calls = Calls(scene, programs, read_script)
+    environ = scene.environ
+    setting = Setting(scene.cwd, {name: environ[name] for name in scene.passed if name in environ})
+    if not isinstance(command, str):
+        return _direct(calls, shlex.join(command), command, setting)
+    script = parse(command)
+    body = script.body
+    if isinstance(body, Simple) and not (script.problem or body.assignments or body.redirects):
+        words = body.words
+        if _all_final(words) and (words[0] not in BUILTINS or words in (["true"], ["false"])):
+            return _direct(calls, body.text, words, setting)
+    follow(calls, command, script, setting)
+    # Loops repeat their parts.
+    return Analysis(tuple(dict.fromkeys(calls.parts)), tuple(calls.variables))
+
+
+def _check(text: str) -> None:
+    if not text or text.isspace():
         raise ReachError("the command is empty")
-    calls = Calls(scene, programs, lambda calls, text, *_: calls.add_code(text, "a shell line"))
-    setting = Setting(scene.cwd, {name: scene.environ.get(name, "") for name in scene.passed})
-    if isinstance(command, str):
-        if set(command) & set("|&;<>()$`\\\"'*?[#~={\n"):
-            calls.add_code(command, "a shell line")
-            return Analysis(tuple(calls.parts))
-        command = tuple(command.split())
-    calls.call(shlex.join(command), command, setting)
-    return Analysis(tuple(calls.parts), tuple(calls.variables), command, calls.parts[0].path)
+    if len(text) > MAX_ARGV:
+        raise ReachError(f"the command is longer than {MAX_ARGV:,} characters", "split it up")
+    if "\0" in text:
+        raise ReachError("the command holds a NUL, which no program can be given")
+    if not text.isascii():
+        try:
+            os.fsencode(text)
+        except UnicodeEncodeError:
+            raise ReachError("the command holds a character that cannot be encoded") from None
+
+
+def _all_final(words: Sequence[Word]) -> TypeGuard[Sequence[str]]:
+    return tuple not in map(type, words)
+
+
+def _direct(calls: Calls, text: str, argv: Sequence[str], setting: Setting) -> Analysis:
+    calls.call(text, argv, setting)
+    return Analysis(tuple(calls.parts), tuple(calls.variables), tuple(argv), calls.parts[0].path)

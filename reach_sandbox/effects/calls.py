@@ -12,6 +12,7 @@ from reach_sandbox.effects.conditions import read_condition
 from reach_sandbox.effects.environment import HARMLESS, STEERING
 from reach_sandbox.effects.find import Search
 from reach_sandbox.effects.footprint import Footprint
+from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.model import Kind, Part, Scene
 from reach_sandbox.effects.paths import DEFAULT_PATH, SYSTEM_BIN, find_program
 from reach_sandbox.effects.programs import Programs
@@ -20,9 +21,7 @@ from reach_sandbox.effects.usage import Usage
 from reach_sandbox.effects.words import ANY_WORDS, ONE_WORD, Arg, Unknown, fill_in, known
 from reach_sandbox.errors import ReachError
 
-MAX_PARTS = 20_000
 MAX_WRAPPERS = 16
-MAX_LINKS_MADE = 64
 
 _ASSIGNMENT = re.compile(r"([^=]+)=")
 _BASH_ONLY = re.compile(r"\$['\"]|\[\[|&>|(?<!\$)\(\(")
@@ -48,7 +47,7 @@ ScriptReader = Callable[["Calls", str, Setting, Sequence[Arg]], None]
 class Calls:
     """Gathers the parts of one command."""
 
-    __slots__ = ("links", "parts", "programs", "read_script", "scene", "variables")
+    __slots__ = ("line", "parts", "programs", "read_script", "scene", "variables")
 
     def __init__(self, scene: Scene, programs: Programs, read_script: ScriptReader) -> None:
         self.scene = scene
@@ -56,20 +55,17 @@ class Calls:
         self.read_script = read_script
         self.parts: list[Part] = []
         self.variables: dict[str, None] = {}
-        self.links: list[str] = []
-
-    def add(self, part: Part) -> None:
-        if len(self.parts) >= MAX_PARTS:
-            raise ReachError(f"the line runs more than {MAX_PARTS:,} commands", "split it up")
-        self.parts.append(part)
+        self.line = Line(scene.home)
 
     def add_shell_effects(self, text: str, footprint: Footprint) -> None:
         """A part for what the shell does by itself, if it does anything."""
         if footprint.effects:
-            self.add(Part(text, None, (), footprint.unique(), sees_host=footprint.sees_host))
+            self.parts.append(
+                Part(text, None, (), footprint.unique(), sees_host=footprint.sees_host)
+            )
 
     def add_code(self, text: str, why: str) -> None:
-        footprint = Footprint(None)
+        footprint = Footprint(None, self.line)
         footprint.code(why)
         self.add_shell_effects(text, footprint)
 
@@ -82,7 +78,7 @@ class Calls:
         builtin: bool = False,
     ) -> Unknown | None:
         """Add the parts of one command. Returns what each line of its output names, if known."""
-        footprint = footprint or Footprint(setting.cwd, self.links)
+        footprint = footprint or Footprint(setting.cwd, self.line)
         word, args = argv[0], argv[1:]
         name = word[word.rfind("/") + 1 :] if isinstance(word, str) else None
         path, trusted = (None, True) if builtin else self._locate(word, setting)
@@ -100,18 +96,19 @@ class Calls:
                 search = Search(args, footprint)
             elif usage.syntax == "test":
                 read_condition(args, footprint)
-            elif links := roles.apply(arguments):
-                self.links += links
-                if len(self.links) > MAX_LINKS_MADE:
-                    self.links[:] = [os.path.commonpath(self.links)]
+            else:
+                roles.apply(arguments)
         assigned = self._heed_variables(arguments.usage, setting, footprint, builtin)
+        for variable in roles.deferred.get("variable", ()):
+            if isinstance(variable, str) and variable in self.scene.environ:
+                self.variables[variable] = None
         script = _shell_script(roles, arguments, setting, name) if roles.wrapped else None
         if footprint.runs_code:
             _read_named_files(args, path, footprint)
         needs = behaviour.needs
         if "network" in needs and not any(each.kind is Kind.NET for each in footprint.effects):
             footprint.add(Kind.NET, None)
-        self.add(
+        self.parts.append(
             Part(
                 text,
                 name,
@@ -201,16 +198,21 @@ class Calls:
 
     def _start(self, argv: list[Arg], setting: Setting) -> None:
         if argv:
+            self.line.spend(len(argv))
             self.call(
                 " ".join(word if isinstance(word, str) else "…" for word in argv), argv, setting
             )
+
+    def read_words_as_script(self, words: Sequence[Arg], setting: Setting) -> None:
+        texts = [word if isinstance(word, str) else f"{word.prefix}$_" for word in words]
+        self.read_script(self, " ".join(texts), _deeper(setting), ())
 
     def _script(self, script: Arg, setting: Setting, positional: Sequence[Arg]) -> None:
         if isinstance(script, str):
             self.read_script(self, script, setting, positional)
         else:
             self.add_code(f"{script.prefix}…", "a shell gets a script that is not known")
-            self.read_script(self, f"{script.prefix}$_", setting, positional)
+            self.read_words_as_script([script], setting)
 
 
 def _deeper(setting: Setting) -> Setting:

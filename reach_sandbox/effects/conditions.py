@@ -6,14 +6,13 @@ from itertools import pairwise
 
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
-from reach_sandbox.effects.words import Arg, Unknown
+from reach_sandbox.effects.words import Arg, Unknown, is_number
 
 _FILE_TESTS = frozenset(f"-{letter}" for letter in "abcdefghkprsuwxGLNOS")
 _FILE_COMPARISONS = frozenset(["-nt", "-ot", "-ef"])
 _NUMBER_COMPARISONS = frozenset(["-eq", "-ne", "-lt", "-le", "-gt", "-ge"])
 _OPERATORS = _FILE_COMPARISONS | _NUMBER_COMPARISONS | {"=", "==", "!=", "<", ">", "]", "-a", "-o"}
 _NAME = re.compile(r"\w+")
-_NUMBER = re.compile(r"\s*[-+]?\d*\s*")
 
 
 def read_condition(args: Sequence[Arg], footprint: Footprint, arithmetic: bool = False) -> None:
@@ -35,10 +34,6 @@ def read_condition(args: Sequence[Arg], footprint: Footprint, arithmetic: bool =
             footprint.touch(Kind.READ, left)
         elif arithmetic and right in _NUMBER_COMPARISONS:
             _expect_number(left, footprint)
-
-
-def is_number(value: Arg) -> bool:
-    return bool(_NUMBER.fullmatch(value)) if isinstance(value, str) else value.number
 
 
 def _expect_number(value: Arg, footprint: Footprint) -> None:

@@ -1,20 +1,19 @@
 """Collecting one command's effects on resolved paths."""
 
 import os
-from collections.abc import Collection
 
+from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.effects.paths import is_stream, is_within, resolve
 from reach_sandbox.effects.words import Arg
 
 
 class Footprint:
-    __slots__ = ("cwd", "effects", "links", "runs_code", "sees_host")
+    __slots__ = ("cwd", "effects", "line", "runs_code", "sees_host")
 
-    def __init__(self, cwd: str | None, links: Collection[str] = ()) -> None:
+    def __init__(self, cwd: str | None, line: Line) -> None:
         self.cwd = cwd
-        self.links = links
-        """Links that the line has made by now, which the file system does not show yet."""
+        self.line = line
         self.effects: list[Effect] = []
         self.runs_code = False
         self.sees_host = False
@@ -28,9 +27,9 @@ class Footprint:
 
     def resolve(self, name: Arg, follow: bool = True) -> str | None:
         path = resolve(name, self.cwd, follow) if isinstance(name, str) else None
-        if path and self.links:
+        if path and self.line.links:
             beyond = path if follow else os.path.dirname(path)
-            if any(is_within(beyond, link) for link in self.links):
+            if any(is_within(beyond, link) for link in self.line.links):
                 return None
         return path
 

@@ -16,6 +16,8 @@ from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 _HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/@\\?#]*@)?(\[[\da-f:]+\]|[\w.-]+)(?:[:/?#]|\Z)")
 _REMOTE = re.compile(r"[^/]+:")
+_HARMLESS_SHELL_OPTION = re.compile(r"\+[euxvo]+|pipefail|errexit|nounset|xtrace|verbose")
+_REFSPEC_FLAGS = {"+": "--force", ":": "--delete"}
 _TRANSFER_ROLES = frozenset(
     ["copy", "move", "link", "destination", "new-name", "link-name", "into"]
 )
@@ -35,25 +37,29 @@ class Roles:
         self.wrapped: tuple[str, list[Arg]] | None = None
         """A wrapper's role, and the words that it applies to."""
 
-    def apply(self, arguments: Arguments) -> list[str]:
-        """Record every effect, and return the links that the command makes."""
+    def apply(self, arguments: Arguments) -> None:
         behaviour = self.behaviour
         if arguments.values:
             overrides = dict(behaviour.values)
             values = [(overrides.get(f.name, f.role or "text"), v) for f, v in arguments.values]
             for role, value in sorted(values, key=lambda pair: pair[0] != "chdir"):
                 self._assign(role, value)
+        if bases := self.deferred.get("base"):
+            # tar opens its archive first, and each later directory holds for only some operands.
+            self.chdir(bases[0] if len(bases) == 1 else ONE_WORD)
         for role, target in behaviour.does:
             self._imply(role, target)
         self.recursive = behaviour.recursive
         self._operands(arguments.operands)
+        for refspec in self.deferred.get("refspec", ()):
+            if isinstance(refspec, str) and refspec[:1] in _REFSPEC_FLAGS:
+                arguments.flags.add(_REFSPEC_FLAGS[refspec[0]])
         if "sed" in self.deferred:
             self._script(self.deferred["sed"], "sed", read_sed)
         if "awk" in self.deferred:
             self._script(self.deferred["awk"], "awk", read_awk)
-        if _TRANSFER_ROLES.isdisjoint(self.deferred):
-            return []
-        return Transfer(self.footprint, behaviour).apply(self.deferred)
+        if not _TRANSFER_ROLES.isdisjoint(self.deferred):
+            Transfer(self.footprint, behaviour).apply(self.deferred)
 
     def _operands(self, given: list[Arg]) -> None:
         layout = self.behaviour.operands
@@ -128,6 +134,8 @@ class Roles:
 
     def delete(self, arg: Arg) -> None:
         self.footprint.touch(Kind.DELETE, arg, self.recursive)
+        if self.recursive and isinstance(arg, str) and arg in self.footprint.line.sweeps:
+            self.footprint.touch(Kind.DELETE, self.footprint.line.sweeps[arg], recursive=True)
 
     def compress(self, arg: Arg) -> None:
         """The file gives way to its packed form, so nothing is lost unless that exists."""
@@ -160,7 +168,7 @@ class Roles:
         (self.host if _may_be_remote(arg) else self.read)(arg)
 
     def remote_write(self, arg: Arg) -> None:
-        (self.host if _may_be_remote(arg) else self.write)(arg)
+        (self.host if _may_be_remote(arg) else self.output)(arg)
 
     def system(self, arg: Arg) -> None:
         self.footprint.add(Kind.SYSTEM, arg if isinstance(arg, str) else None)
@@ -168,8 +176,18 @@ class Roles:
     def code(self, arg: Arg) -> None:
         self.footprint.code(f"hands on {arg[:60]}" if isinstance(arg, str) else "an unknown word")
 
+    def shell_option(self, arg: Arg) -> None:
+        if not (isinstance(arg, str) and _HARMLESS_SHELL_OPTION.fullmatch(arg)):
+            self.footprint.code("an option that changes how the shell reads commands")
+
     def ref(self, arg: Arg) -> None:
         self._imply("write", "REPO/.git/**")
+
+    def repo_setting(self, arg: Arg) -> None:
+        self._imply("create", "REPO/.git/config")
+
+    def user_setting(self, arg: Arg) -> None:
+        self.create(f"{self.footprint.line.home}/.gitconfig")
 
     def revision(self, arg: Arg) -> None:
         """Git takes a revision or a path in the same place."""
@@ -212,6 +230,9 @@ _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "remote-write": Roles.remote_write,
     "system": Roles.system,
     "code": Roles.code,
+    "shell-option": Roles.shell_option,
+    "repo-setting": Roles.repo_setting,
+    "user-setting": Roles.user_setting,
     "ref": Roles.ref,
     "revision": Roles.revision,
     "discard": Roles.discard,

@@ -13,14 +13,12 @@ class Transfer:
         self.footprint = footprint
         self.behaviour = behaviour
 
-    def apply(self, by_role: dict[str, list[Arg]]) -> list[str]:
-        """Record the effects, and return the links that are made."""
+    def apply(self, by_role: dict[str, list[Arg]]) -> None:
         sources = [(way, arg) for way in ("copy", "move", "link") for arg in by_role.get(way, ())]
         if not sources and self.behaviour.operands.repeated == "link":
             # `ln TARGET` makes a link of the same name here.
             sources = [("link", arg) for arg in by_role.pop("destination", ())]
             by_role["into"] = ["."]
-        links = []
         for way, source in sources:
             tree = way == "move" and self._is_directory(source, follow=False)
             tree = tree or self.behaviour.recursive
@@ -31,8 +29,7 @@ class Transfer:
             target = self._target(source, by_role, len(sources))
             self.place(target, entry=way != "copy" or tree, recursive=tree)
             if way == "link" and (link := self.footprint.resolve(target, follow=False)):
-                links.append(link)
-        return links
+                self.footprint.line.add_link(link)
 
     def place(self, target: Arg, entry: bool, recursive: bool = False) -> None:
         """Something new arrives at the target. What was there is lost."""

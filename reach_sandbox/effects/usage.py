@@ -27,7 +27,22 @@ ROLES = WRAPPER_ROLES | {
         "expand",
     ),
     *("host", "remote-read", "remote-write", "system", "code", "script", "placeholder"),
-    *("sed", "awk", "output", "suffix", "ref", "revision", "discard", "setting"),
+    *(
+        "sed",
+        "awk",
+        "output",
+        "suffix",
+        "base",
+        "refspec",
+        "repo-setting",
+        "user-setting",
+        "shell-option",
+        "variable",
+        "ref",
+        "revision",
+        "discard",
+        "setting",
+    ),
 }
 NEEDS = frozenset(["network", "credentials", "unconfined", "host", "owners"])
 _SWITCHES = (

@@ -1,5 +1,6 @@
 """Arguments after expansion: text, or what little is known about them."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -19,7 +20,9 @@ class Unknown(Struct, frozen=True):
 
     @property
     def may_be_flag(self) -> bool:
-        return not self.under and (self.many or self.prefix[:1] in ("", "-"))
+        if self.under or self.number:
+            return False
+        return self.many or self.prefix[:1] in ("", "-")
 
 
 Arg = str | Unknown
@@ -29,6 +32,13 @@ NUMBER = Unknown(number=True)
 ANY_WORDS = Unknown(many=True)
 PIPE = Unknown(prefix="/dev/fd/", under=("/dev/fd",))
 """What a process substitution expands to."""
+
+
+_INTEGER = re.compile(r"\s*+[-+]?[0-9]*+\s*+")
+
+
+def is_number(value: Arg) -> bool:
+    return bool(_INTEGER.fullmatch(value)) if isinstance(value, str) else value.number
 
 
 def known(args: Iterable[Arg]) -> tuple[str | None, ...]:

@@ -1,0 +1,210 @@
+# Git runs hooks, and programs that the repository's config names. They get no more than git does.
+
+git:
+  does: read REPO/**
+  steered-by: GIT_DIR GIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_CONFIG*
+    GIT_EXEC_PATH GIT_EXTERNAL_DIFF GIT_SSH* GIT_PROXY_COMMAND GIT_TEMPLATE_DIR GIT_TRACE*
+    GIT_ALLOW_PROTOCOL *ASKPASS *EDITOR VISUAL HOME XDG_CONFIG_HOME
+  obeys: GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
+    GIT_COMMITTER_DATE
+  flags: -C=chdir -P|--no-pager --no-optional-locks --literal-pathspecs --version -c=code
+    --git-dir=code --work-tree=code --namespace=code --config-env=code
+  commands:
+    version: {}
+    status:
+      operands: text*
+      flags: -s|--short -b|--branch --porcelain=? --long -v|--verbose -u|--untracked-files=?
+        --ignored=? -z --show-stash
+    diff:
+      operands: revision*
+      flags:
+        - &diff -p|-u|--patch -s|--no-patch -U|--unified=? --stat=? --numstat --shortstat --summary
+          --name-only --name-status --raw --diff-filter= --color=? --no-color --color-words=?
+          --word-diff=? -M|--find-renames=? -C|--find-copies=? --no-renames -R -a|--text --binary
+          -b|--ignore-space-change -w|--ignore-all-space --ignore-blank-lines -W|--function-context
+          --check --exit-code --quiet --no-ext-diff --no-prefix --relative=? --minimal --patience
+          --histogram -S= -G= -z --output=write
+        - --staged|--cached --no-index --merge-base
+    log: &log
+      operands: revision*
+      flags:
+        - *diff
+        - -NUM|-n|--max-count= --skip= --oneline --format= --pretty=? --abbrev-commit --abbrev=?
+          --graph --decorate=? --no-decorate --date= --after|--since= --before|--until= --author=
+          --committer= --grep= -i|--regexp-ignore-case -E --all --branches=? --tags=? --remotes=?
+          --merges --no-merges --first-parent --reverse --follow --topo-order --date-order
+          --left-right --parents --count -L= -m -g|--walk-reflogs
+    show: *log
+    rev-list: *log
+    shortlog:
+      operands: revision*
+      flags: -s|--summary -n|--numbered -e|--email --all --no-merges --since= --until=
+    blame:
+      operands: revision*
+      flags: -L= -w -M -C -e|--show-email -l -s -p|--porcelain --line-porcelain --date=
+    grep:
+      operands: text revision*
+      flags: -n|--line-number -i|--ignore-case -w|--word-regexp -v|--invert-match -c|--count -h -I
+        -l|--files-with-matches -L|--files-without-match -E -F -P -e= -A= -B= -C= -o -q -p -W
+        --cached --untracked
+    ls-files:
+      operands: text*
+      flags: -c|--cached -d|--deleted -m|--modified -o|--others -i|--ignored -s|--stage -z
+        -u|--unmerged --exclude-standard --directory --error-unmatch --full-name
+    ls-tree:
+      operands: text*
+      flags: -r -d -t -z -l|--long --name-only --full-tree
+    cat-file:
+      operands: text*
+      flags: -p -t -s -e
+    rev-parse:
+      operands: text*
+      flags: --show-toplevel --show-prefix --git-dir --git-common-dir --is-inside-work-tree
+        --abbrev-ref=? --short=? --verify -q|--quiet --symbolic-full-name
+    describe:
+      operands: text*
+      flags: --tags --all --always --long --abbrev=? --dirty=? --contains --exact-match --match=
+    merge-base:
+      operands: text*
+      flags: -a|--all --is-ancestor --fork-point
+    check-ignore:
+      operands: text*
+      flags: -v|--verbose -q|--quiet
+    reflog:
+      flags: -NUM|-n|--max-count= --oneline --date= --all
+      commands: {show: *log}
+    branch:
+      operands: ref*
+      flags: -l|--list -a|--all -r|--remotes -v|--verbose --show-current --merged --no-merged
+        --contains --no-contains --points-at= --sort= --format= --color=? --no-color -q|--quiet
+        -d|--delete -D -f|--force -m|--move -M -c|--copy --no-track
+      when:
+        --list --merged --no-merged --contains --no-contains: {operands: text*}
+        --delete -D --force -M: &deletes-refs {operands: ref*, does: delete REPO/.git/refs}
+    tag:
+      operands: ref*
+      flags: -l|--list -n=? --contains --merged --points-at= --sort= --format= -a|--annotate
+        -m|--message= -F|--file=read -d|--delete -f|--force
+      when:
+        --list -n --contains --merged: {operands: text*}
+        --delete --force: *deletes-refs
+    remote:
+      flags: -v|--verbose
+      commands:
+        get-url: {operands: text, flags: --push --all}
+        show: {operands: text*, needs: network credentials}
+        add: &configures {operands: text*, does: write REPO/.git/config}
+        remove rm: *configures
+        rename: *configures
+        set-url: *configures
+    config:
+      operands: text repo-setting*
+      flags: -l|--list --get --get-all --get-regexp --show-origin --show-scope --local --global
+        --bool --int --add --unset
+      when:
+        --global: {operands: text user-setting*}
+        --unset: {does: code removes a setting}
+        --get --get-all --get-regexp: {operands: text*}
+    init:
+      operands: create
+      default: .git
+      recursive: yes
+      flags: -q|--quiet -b|--initial-branch=
+      does: write .git/config
+    add stage:
+      operands: text*
+      does: &records write REPO/.git/**
+      flags: -A|--all -u|--update -f|--force -n|--dry-run -v|--verbose -N|--intent-to-add
+    commit:
+      operands: text*
+      does: *records
+      flags: -m|--message= -F|--file=read -a|--all --amend --no-edit --allow-empty -q|--quiet
+        -s|--signoff -n|--no-verify -v|--verbose --author= --date= --fixup= --dry-run
+    mv:
+      operands: move* destination
+      does: *records
+      overwrites: no
+      flags: -f|--force -k -v|--verbose
+      when:
+        --force: {overwrites: yes}
+    rm:
+      operands: delete*
+      does: *records
+      flags: -r -f|--force --cached -q|--quiet --ignore-unmatch
+      when:
+        -r: {recursive: yes}
+        --cached: {operands: text*}
+    switch:
+      operands: text*
+      does: &edits write REPO/**
+      flags: -c|--create= -d|--detach -q|--quiet -f|--discard-changes|--force
+      when:
+        --force: &discards {does: [*edits, "delete ?"]}
+    checkout:
+      operands: discard*
+      does: *edits
+      flags: -b= -B= --detach -q|--quiet -f|--force --ours --theirs
+      when:
+        --force -B: *discards
+    restore:
+      operands: discard*
+      does: *edits
+      flags: -S|--staged -W|--worktree -s|--source= -q|--quiet --ours --theirs
+      when:
+        --staged: {operands: text*}
+        --worktree: {operands: discard*}
+    reset:
+      operands: text*
+      does: *records
+      flags: --soft --mixed --hard --merge --keep -q|--quiet
+      when:
+        --hard --merge --keep: *discards
+    clean:
+      operands: text*
+      flags: -f|--force -d -x -X -n|--dry-run -q|--quiet -e|--exclude=
+      does: [*edits, "delete ?"]
+    stash:
+      does: *edits
+      flags: &stash -u|--include-untracked -k|--keep-index -m|--message= -q|--quiet --index
+      commands:
+        push save: &stashes {operands: text*, flags: *stash}
+        pop: *stashes
+        apply: *stashes
+        list: {does: read REPO/**}
+        show: {does: read REPO/**, operands: text*, flags: *diff}
+        drop: &drops {does: [*records, delete REPO/.git/refs/stash], operands: text*, flags: -q}
+        clear: *drops
+    apply:
+      operands: read*
+      does: *edits
+      flags: --check --stat --cached --index -3|--3way -R|--reverse -p= -v|--verbose --whitespace=
+    merge: &merges
+      operands: text*
+      does: *edits
+      flags: --no-ff --ff-only --squash --no-edit -n|--no-commit -m= -q|--quiet --continue --abort
+      when:
+        --abort: *discards
+    cherry-pick: *merges
+    revert: *merges
+    fetch:
+      operands: text*
+      does: *records
+      needs: network credentials
+      flags: --all -p|--prune -t|--tags --depth= --unshallow -q|--quiet -v|--verbose
+    pull:
+      operands: text*
+      does: *edits
+      needs: network credentials
+      flags: -r|--rebase --no-rebase --ff-only --no-edit -q|--quiet -v|--verbose
+    clone:
+      operands: host create
+      does: write ./**
+      recursive: yes
+      needs: network credentials
+      flags: -b|--branch= --depth= --single-branch --recurse-submodules -q|--quiet
+    push:
+      operands: text refspec*
+      does: *records
+      needs: network credentials
+      flags: -f|--force --force-with-lease=? -u|--set-upstream -d|--delete --tags --follow-tags
+        --all --mirror -n|--dry-run --no-verify -q|--quiet -v|--verbose -o|--push-option=

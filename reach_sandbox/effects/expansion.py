@@ -1,0 +1,279 @@
+"""From words to arguments, the way bash expands them."""
+
+import fnmatch
+import pwd
+import re
+from collections.abc import Callable, Iterable
+
+from reach_sandbox.effects.braces import Unexpandable, expand_braces
+from reach_sandbox.effects.calls import Calls
+from reach_sandbox.effects.environment import ARITHMETIC, NUMERIC, SET_BY_BASH, STEERING
+from reach_sandbox.effects.footprint import Footprint
+from reach_sandbox.effects.globs import MAX_PATTERN, expand_glob, is_glob, to_pattern
+from reach_sandbox.effects.state import State
+from reach_sandbox.effects.words import ANY_WORDS, NUMBER, ONE_WORD, PIPE, Arg, Unknown, is_number
+from reach_sandbox.shell.tree import (
+    Arithmetic,
+    Literal,
+    Node,
+    Parameter,
+    Piece,
+    Pieces,
+    ProcessSubstitution,
+    Substitution,
+    Word,
+)
+
+ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(\+?)=")
+
+_BLANKS = re.compile(r"[ \t\n]+")
+_LEADING_TILDE = re.compile(r"\A(~[^/]*+)")
+_TILDES_IN_VALUE = re.compile(r"(?:\A|(?<=:))(~[^/:]*+)")
+_IDENTIFIER = re.compile(r"(?<![\w#])[A-Za-z_]\w*+")
+_INITIALIZER = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+=(?!=)")
+_MUTATION = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
+
+
+class Expander:
+    """Expands the words of one command, in one directory. Expanding can assign variables."""
+
+    __slots__ = ("calls", "footprint", "pwd", "state", "substitute")
+
+    def __init__(
+        self,
+        calls: Calls,
+        state: State,
+        directory: str | None,
+        footprint: Footprint,
+        substitute: Callable[[Node, State], object],
+    ) -> None:
+        self.calls = calls
+        self.state = state
+        self.pwd = directory
+        self.footprint = footprint
+        self.substitute = substitute
+
+    def arguments(self, words: Iterable[Word]) -> list[Arg]:
+        args: list[Arg] = []
+        for word in words:
+            if isinstance(word, str):
+                args.append(word)
+                continue
+            try:
+                variants = expand_braces(word)
+            except Unexpandable:
+                self.text(word)
+                self.footprint.code("braces that are too large, or not understood")
+                args.append(ANY_WORDS)
+                continue
+            for variant in variants:
+                args += self._fields(self._tildes(variant))
+        return args
+
+    def text(self, word: Word, assigned: bool = False) -> Arg:
+        """Expand without splitting or globbing, as on the right of an assignment."""
+        if isinstance(word, str):
+            return word
+        return _join([self._value(piece) for piece in self._tildes(word, assigned)])
+
+    def assign(self, name: str, value: Arg | None, export: bool = False) -> None:
+        if name in ARITHMETIC and value is not None and not is_number(value):
+            self.footprint.code(f"bash evaluates what is assigned to {name}")
+        inherited = name == "HOME" or name in self.calls.scene.environ or STEERING.fullmatch(name)
+        self.state = self.state.assign(name, value, export or bool(inherited))
+
+    def lookup(self, name: str) -> Arg | None:
+        """A variable's value. None if it is unset."""
+        state, scene = self.state, self.calls.scene
+        if name in NUMERIC:
+            return NUMBER
+        if name in state.variables:
+            return state.variables[name]
+        if name == "PWD":
+            return self.pwd or ONE_WORD
+        if name == "HOME":
+            return scene.home
+        if name in scene.environ:
+            self.calls.variables[name] = None
+        if not state.inherits or not name.isidentifier() or SET_BY_BASH.fullmatch(name):
+            return ONE_WORD
+        return scene.environ.get(name)
+
+    def arithmetic(self, expression: Pieces) -> None:
+        """Bash evaluates each variable as an expression, which can hide a command."""
+        values = [self._value(piece) for piece in expression]
+        text = "".join(v if isinstance(v, str) else "0" if v.number else "$" for v in values)
+        initializer = _INITIALIZER.match(text)
+        names = dict.fromkeys(_IDENTIFIER.findall(text, initializer.end() if initializer else 0))
+        plain = not any(mark in text for mark in "[$`'\"\\")
+        if not plain or not all(is_number(self.lookup(name) or "") for name in names):
+            self.footprint.code("arithmetic on text that is not known to be a number")
+        if _MUTATION.search(text):
+            for name in [*names, initializer[1]] if initializer else names:
+                self.assign(name, NUMBER)
+
+    def _fields(self, pieces: Pieces) -> list[Arg]:
+        values = [self._value(piece) for piece in pieces]
+        fields: list[list[Literal]] = [[]]
+        for piece, value in zip(pieces, values, strict=True):
+            splits = _splits(piece)
+            if isinstance(value, Unknown) or (splits and "IFS" in self.state.variables):
+                return [_vague(pieces, values)]
+            if not splits:
+                fields[-1].append(piece if isinstance(piece, Literal) else Literal(value, True))
+                continue
+            for index, text in enumerate(_BLANKS.split(value)):
+                fields += [[]] if index else []
+                fields[-1] += [Literal(text, False)] if text else []
+        args: list[Arg] = []
+        for field in filter(None, fields):
+            if is_glob(field):
+                args += expand_glob(field, self.footprint)
+            else:
+                args.append("".join([chunk.text for chunk in field]))
+        self.calls.line.spend(len(args))
+        return args
+
+    def _value(self, piece: Piece) -> Arg:
+        value: Arg
+        match piece:
+            case Literal():
+                value = piece.text
+            case Parameter():
+                value = self._parameter(piece)
+            case Arithmetic():
+                self.arithmetic(piece.expression)
+                value = NUMBER
+            case Substitution() | ProcessSubstitution():
+                self.substitute(piece.body, self.state.moved([self.pwd]))
+                value = ONE_WORD if isinstance(piece, Substitution) else PIPE
+        self.calls.line.spend(1 + (len(value) >> 6 if isinstance(value, str) else 0))
+        return value
+
+    def _parameter(self, parameter: Parameter) -> Arg:
+        name, operator = parameter.name, parameter.operator
+        if operator in ("@", "[") or (name[0] == "!" and name != "!"):
+            self.text(parameter.operand)
+            self.footprint.code("an array, an indirection or a transformation in ${ }")
+            return ANY_WORDS
+        if name[0] == "#" and name != "#":
+            self.lookup(name[1:])
+            return NUMBER
+        value = self.lookup(name)
+        vague = ANY_WORDS if name == "@" else ONE_WORD
+        if not operator:
+            return vague if name == "@" else value or ""
+        if operator == ":":
+            self.arithmetic(parameter.operand)
+            return vague
+        if operator[0] in "#%":
+            trimmed = self._trim(value or "", operator, parameter.operand)
+            return vague if trimmed is None else trimmed
+        operand = self.text(parameter.operand)
+        missing = value is None or (value == "" and operator[0] == ":")
+        if operator[-1] == "=" and (missing or isinstance(value, Unknown)):
+            self.assign(name, operand if missing else ONE_WORD)
+        if isinstance(value, Unknown) or operator[-1] not in "-=+?":
+            return ANY_WORDS if operand == ANY_WORDS else vague
+        if operator[-1] == "?" or missing == (operator[-1] == "+"):
+            return vague if missing and operator[-1] == "?" else value or ""
+        # Quotes and tildes within the operand follow rules of their own.
+        plain = all(isinstance(p, Parameter) or _is_plain(p) for p in parameter.operand)
+        quotes = any(isinstance(p, Parameter) and p.quoted for p in parameter.operand)
+        return operand if plain and (parameter.quoted or not quotes) else vague
+
+    def _trim(self, value: Arg, operator: str, operand: Pieces) -> str | None:
+        """`${name#prefix}` and `${name%suffix}`, for a fixed pattern."""
+        self.text(operand)
+        chunks = [piece for piece in operand if isinstance(piece, Literal)]
+        pattern = to_pattern(chunks) if len(chunks) == len(operand) else None
+        if pattern is None or "~" in pattern or isinstance(value, Unknown):
+            return None
+        if len(value) > MAX_PATTERN:
+            return None
+        cuts = range(len(value) + 1)
+        for cut in cuts if operator in ("#", "%%") else reversed(cuts):
+            head, tail = value[:cut], value[cut:]
+            removed, kept = (head, tail) if operator[0] == "#" else (tail, head)
+            if fnmatch.fnmatchcase(removed, pattern):
+                return kept
+        return value
+
+    def _tildes(self, word: Pieces, assigned: bool = False) -> Pieces:
+        """Put home directories in. They also expand after `=` and `:` in an assignment."""
+        if not any(isinstance(piece, Literal) and "~" in piece.text for piece in word):
+            return word
+        pieces = _joined(word)
+        result: list[Piece] = []
+        first = pieces[0]
+        if not assigned and isinstance(first, Literal) and not first.quoted:
+            if name := ASSIGNMENT.match(first.text):
+                assigned = True
+                result.append(Literal(name[0], False))
+                pieces[0] = Literal(first.text[name.end() :], False)
+        for index, piece in enumerate(pieces):
+            if not isinstance(piece, Literal) or piece.quoted or (index and not assigned):
+                result.append(piece)
+                continue
+            texts = (_TILDES_IN_VALUE if assigned else _LEADING_TILDE).split(piece.text)
+            for place, text in enumerate(texts):
+                starts = place > 1 or texts[0] or index == 0
+                ends = place < len(texts) - 2 or texts[-1] or index == len(pieces) - 1
+                if place % 2 and starts and ends:
+                    result.append(self._home(text[1:]))
+                elif text:
+                    result.append(Literal(text, False))
+        return tuple(result)
+
+    def _home(self, user: str) -> Piece:
+        if not user and self.lookup("HOME") is None:
+            return Parameter("_", quoted=True)
+        if not user or user[0] in "+-0123456789":
+            return Parameter({"": "HOME", "+": "PWD"}.get(user, "OLDPWD"), quoted=True)
+        try:
+            return Literal(pwd.getpwnam(user).pw_dir, True)
+        except KeyError:
+            return Literal(f"~{user}", False)
+
+
+def _is_plain(piece: Piece) -> bool:
+    return isinstance(piece, Literal) and not piece.quoted and "~" not in piece.text
+
+
+def _splits(piece: Piece) -> bool:
+    return isinstance(piece, Parameter | Substitution) and not piece.quoted
+
+
+def _joined(word: Pieces) -> list[Piece]:
+    """The pieces, with the bare text that braces took apart put together again."""
+    pieces: list[Piece] = []
+    for piece in word:
+        last = pieces[-1] if pieces else None
+        if isinstance(piece, Literal) and isinstance(last, Literal):
+            if not piece.quoted and not last.quoted:
+                pieces[-1] = Literal(last.text + piece.text, False)
+                continue
+        pieces.append(piece)
+    return pieces
+
+
+def _join(values: list[Arg]) -> Arg:
+    if len(values) == 1:
+        return values[0]
+    texts = []
+    for value in values:
+        if isinstance(value, Unknown):
+            return Unknown("".join(texts) + value.prefix)
+        texts.append(value)
+    return "".join(texts)
+
+
+def _vague(pieces: Pieces, values: list[Arg]) -> Unknown:
+    """What can be said of a word with an unknown piece."""
+    joined = _join(values)
+    whole = joined if isinstance(joined, Unknown) else ONE_WORD
+    many = is_glob([piece for piece in pieces if isinstance(piece, Literal)]) or any(
+        (_splits(piece) and not is_number(value)) or (isinstance(value, Unknown) and value.many)
+        for piece, value in zip(pieces, values, strict=True)
+    )
+    return Unknown("" if many else whole.prefix, many, whole.under, whole.number)
