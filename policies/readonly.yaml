@@ -5,7 +5,9 @@ otherwise: deny
 rules:
   # A job can read the system, the workspace, its toolchains, and the paths that it names.
   - allow: {read: any}
-    except: {read: env files}  # .env and .env.local, but not .env.example
+    except:
+      - read: env files      # .env and .env.local, but not .env.example
+      - read: block devices  # a disk holds the protected files too
 
   # Catastrophes. They stay denied in every policy that extends this one.
   - deny: {delete: [/, "~", system directories], recursive: true}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.effect_match import is_env_file
 from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection
-from reach_sandbox.policy.model import Grant, Risk
+from reach_sandbox.policy.model import Grant, Risk, Verdict
 from reach_sandbox.policy.territory import Territory, Zone
 
 _MOST_REASONS = 3
@@ -48,13 +48,13 @@ def _is_critical(claim: Claim) -> bool:
     return claim.zone is Zone.VITAL
 
 
-def why_allowed(parts: Sequence[Judged], risk: Risk, territory: Territory) -> str:
+def why_allowed(parts: Sequence[Judged], risk: Risk) -> str:
     if risk is Risk.READ:
         return "only reads"
     if risk is Risk.WRITE:
         return "only edits the workspace"
     claims = (claim for judged in parts for claim in judged.claims)
-    deeds = [_deed(claim, territory) for claim in claims if claim.effect.kind is not Kind.READ]
+    deeds = [_deed(claim) for claim in claims if claim.effect.kind is not Kind.READ]
     return f"{_list(deeds or ['runs outside the sandbox'])}, as the policy allows"
 
 
@@ -82,7 +82,7 @@ def describe_access(grant: Grant) -> str:
 
 def _complaint(objection: Objection, territory: Territory) -> str:
     part, claim = objection.part, objection.claim
-    deed = _deed(claim, territory) if claim else ""
+    deed = _deed(claim) if claim else ""
     if objection.rule:
         rule = objection.rule.rule
         matches = "may match" if objection.cause is Cause.DOUBT else "matches"
@@ -103,10 +103,12 @@ def _complaint(objection: Objection, territory: Territory) -> str:
             )
         case Cause.FORBIDDEN if claim and claim.zone is Zone.KEEPER:
             return f"{deed}, which no job may change"
+        case Cause.UNCOVERED if claim and objection.verdict is Verdict.ASK:
+            return deed + _wider_access(claim, territory)
     return deed
 
 
-def _deed(claim: Claim, territory: Territory) -> str:
+def _deed(claim: Claim) -> str:
     kind, target = claim.effect.kind, claim.effect.target
     if kind is Kind.CODE:
         return f"runs code ({target})" if target else "runs code"
@@ -119,12 +121,18 @@ def _deed(claim: Claim, territory: Territory) -> str:
     place = _PLACES[claim.zone]
     if kind is not Kind.DELETE and not claim.permits and is_env_file(target):
         place = place if claim.zone in (Zone.PROTECTED, Zone.KEEPER) else "a file of secrets"
-    deed = f"{_VERBS[kind]} {place} ({target})"
-    if kind is not Kind.READ and claim.zone in (Zone.OUTSIDE, Zone.VITAL) and not claim.permits:
-        directory = territory.place_of_change(target, claim.effect)
-        if directory != target and not territory.is_inside(directory):
-            deed += f", and needs all of {directory} writable to do so"
-    return deed
+    return f"{_VERBS[kind]} {place} ({target})"
+
+
+def _wider_access(claim: Claim, territory: Territory) -> str:
+    """Whoever is asked must know when a yes opens more than the path that was named."""
+    effect = claim.effect
+    if effect.kind is Kind.READ or not effect.target or claim.zone in (Zone.INSIDE, Zone.GUARDED):
+        return ""
+    place = territory.place_of_change(effect.target, effect)
+    if place == effect.target or territory.is_inside(place):
+        return ""
+    return f", which needs all of {place} writable"
 
 
 def _list(reasons: Iterable[str]) -> str:

@@ -65,7 +65,9 @@ class Granter:
         if claim.zone is Zone.GUARDED and (opened or territory.is_inside(path)):
             return Grant(write=opened)
         place = territory.place_of_change(path, claim.effect)
-        missing = place == path and not os.path.lexists(path)
+        missing = (
+            place == path and not os.path.lexists(path) and os.path.isdir(os.path.dirname(path))
+        )
         return Grant(write=(place, *opened), create=(path,) if missing else ())
 
     def merge(self, grants: Iterable[Grant]) -> Grant:

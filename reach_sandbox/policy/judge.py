@@ -183,7 +183,7 @@ class Judge:
         effects = tuple({effect: None for part in analysis.parts for effect in part.effects})
         risk = explain.risk_of(parts)
         if not objections:
-            reason = explain.why_allowed(parts, risk, self._territory)
+            reason = explain.why_allowed(parts, risk)
             if risk is not Risk.CRITICAL and (grant.unconfined or grant.net or grant.socket):
                 risk = Risk.HIGH
             rules = tuple({rule.citation: None for judged in parts for rule in judged.permits})

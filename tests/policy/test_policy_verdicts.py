@@ -24,6 +24,7 @@ def verdicts(judge, *commands):
         ("find . -name '*.o' -delete", "deny ask allow", "high"),
         ("python3 x.py", "deny ask allow", "high"),
         ("echo hi > /tmp/no-such-file-of-ours", "deny ask allow", "high"),
+        ("cat /dev/sda", "deny ask ask", "high"),
         ("cat .env", "deny ask ask", "high"),
         ("echo A=1 >> lib/.env.local", "deny ask ask", "high"),
         ("xargs rm < list.txt", "deny ask ask", "high"),
