@@ -127,7 +127,11 @@ def _deed(claim: Claim) -> str:
 def _wider_access(claim: Claim, territory: Territory) -> str:
     """Whoever is asked must know when a yes opens more than the path that was named."""
     effect = claim.effect
-    if effect.kind is Kind.READ or not effect.target or claim.zone in (Zone.INSIDE, Zone.GUARDED):
+    if (
+        effect.kind is Kind.READ
+        or not effect.target
+        or claim.zone not in (Zone.OUTSIDE, Zone.VITAL)
+    ):
         return ""
     place = territory.place_of_change(effect.target, effect)
     if place == effect.target or territory.is_inside(place):

@@ -251,6 +251,7 @@ def test_a_refusal_says_what_would_happen_and_cites_its_rule(world):
     assert judge.decide(f"touch {world.outside}/a").reason == (
         f"writes outside the workspace ({world.outside}/a)"
     )
+    assert judge.decide("curl https://a.example").reason == "uses the network (a.example)"
     denied = judge.decide("git push")
     assert denied.reason.endswith("releases go through CI")
     assert denied.rules == (f"{world.root}/policy.yaml:3: deny: git push",)
