@@ -1,1 +1,45 @@
 """Run commands through policy, in a warm sandbox, at most once."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reach_sandbox.api import Reach
+    from reach_sandbox.errors import ReachError
+    from reach_sandbox.job import Job
+    from reach_sandbox.policy.model import Decision, Risk, Verdict
+    from reach_sandbox.request import Request, Retry
+    from reach_sandbox.result import Result, Status
+
+__all__ = [
+    "Decision",
+    "Job",
+    "Reach",
+    "ReachError",
+    "Request",
+    "Result",
+    "Retry",
+    "Risk",
+    "Status",
+    "Verdict",
+]
+
+_HOMES = {
+    "Decision": "policy.model",
+    "Job": "job",
+    "Reach": "api",
+    "ReachError": "errors",
+    "Request": "request",
+    "Result": "result",
+    "Retry": "request",
+    "Risk": "policy.model",
+    "Status": "result",
+    "Verdict": "policy.model",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, so that the command line pays only for what it needs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

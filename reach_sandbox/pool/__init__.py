@@ -1,0 +1,1 @@
+"""The queue, the locks and the lives of the workers."""

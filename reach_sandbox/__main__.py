@@ -1,0 +1,3 @@
+from reach_sandbox.cli import main
+
+main()

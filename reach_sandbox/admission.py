@@ -1,0 +1,114 @@
+"""Whether a job may start, and the order that starts it."""
+
+import os
+import shutil
+from functools import cache
+from typing import NamedTuple
+
+from reach_sandbox.approval import Approval, Approver, consents
+from reach_sandbox.errors import ReachError
+from reach_sandbox.job import Job
+from reach_sandbox.policy.model import Decision, Risk, Verdict
+from reach_sandbox.pool.environment import environment
+from reach_sandbox.pool.placement import place
+from reach_sandbox.result import Status
+from reach_worker.messages import Run
+
+
+class Order(NamedTuple):
+    run: Run
+    fds: list[int]
+    sealed: bool
+
+
+def judge(job: Job, approver: Approver | None = None) -> bool:
+    """Decide on the job as things stand now. If it may not start, its draft says why."""
+    cwd, draft = job.intent.cwd, job.draft
+    if job.request.flaw or not os.path.isdir(cwd):
+        job.end_as(Status.ERROR, job.request.flaw or f"the directory {cwd} does not exist")
+        return False
+    decision = job.decision = job.caller.decide(job.request, cwd)
+    draft.verdict, draft.risk, draft.reason = decision.verdict, decision.risk, decision.reason
+    analysis = decision.analysis
+    if decision.verdict is Verdict.DENY:
+        job.end_as(Status.DENIED, decision.reason, decision.hint)
+    elif analysis.argv and not analysis.executable:
+        job.end_as(Status.NOT_FOUND, f"there is no program named {analysis.argv[0]}")
+    elif decision.verdict is Verdict.ASK and (objection := _unapproved(job, decision, approver)):
+        job.end_as(Status.NEEDS_APPROVAL, objection, _how_to_allow(decision))
+    elif job.request.dry_run:
+        job.end_as(Status.PLANNED, decision.reason)
+    else:
+        return True
+    return False
+
+
+def _unapproved(job: Job, decision: Decision, approver: Approver | None) -> str | None:
+    if job.approval:
+        return job.approval.objection(decision)
+    # Taken before anyone is asked, so that a change during the prompt voids it too.
+    approval = Approval.of(decision, job.caller.subject)
+    if not consents(job.request.consent, decision):
+        if approver is None or job.request.dry_run:
+            return f"{decision.reason}, and nobody is here to approve it"
+        if not approver(job.request, decision):
+            return f"{decision.reason}, and it was not approved"
+    job.approval = approval
+    return None
+
+
+def _how_to_allow(decision: Decision) -> str:
+    flags = "--yes-critical" if decision.risk is Risk.CRITICAL else "--yes"
+    if decision.grant.unconfined:
+        flags += " --unconfined"
+    always = f"      always: {decision.hint}" if decision.hint else ""
+    return f"to allow it once: {flags}{always}"
+
+
+def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
+    """For a job that `judge` has just let pass."""
+    assert job.decision is not None and job.draft.id is not None
+    request, decision = job.request, job.decision
+    placement = place(job.caller, decision, job.bounds, no_namespaces)
+    job.draft.isolation = placement.isolation
+    executable, argv = decision.analysis.executable, decision.analysis.argv
+    if not (executable and argv):
+        executable, argv = _bash(), ("bash", "--norc", "-c", "--", str(request.command))
+    fds = [*(request.sinks or ()), *(job.locks.fds if job.locks else ())]
+    if request.input:
+        fds.insert(0, request.input.fd)
+        if request.input.digest:
+            os.lseek(request.input.fd, 0, os.SEEK_SET)
+    keyed = request.key is not None
+    # Streamed output has reached its reader. Only a replay would need a second copy.
+    spooled = keyed or not request.sinks
+    # One pipe keeps the order of `2>&1`, unless the streams must be told apart later.
+    apart = keyed or request.retry.stderr is not None
+    cwd = os.fsencode(job.intent.cwd)
+    run = Run(
+        job=job.draft.id,
+        attempt=job.draft.attempts + 1,
+        executable=os.fsencode(executable),
+        argv=list(map(os.fsencode, argv)),
+        env=environment(job.caller, request, decision.grant, cwd),
+        cwd=cwd,
+        umask=job.caller.umask,
+        confinement=placement.confinement,
+        create=list(map(os.fsencode, placement.create)),
+        bounds=job.bounds,
+        spool=os.fsencode(f"{output_folder}/{job.draft.id}") if spooled else None,
+        durable=keyed,
+        has_input=request.input is not None,
+        has_sinks=request.sinks is not None,
+        merge_output=bool(request.sinks and not apart and os.path.sameopenfile(*request.sinks)),
+    )
+    return Order(run, fds, placement.sealed)
+
+
+@cache
+def _bash() -> str:
+    """Never from the caller's PATH, which may lead into the workspace."""
+    places = f"{os.defpath}:/usr/local/bin:/run/current-system/sw/bin"
+    if found := shutil.which("bash", path=places):
+        return found
+    raise ReachError("a shell line needs bash, which is not installed", "install it, or use `--`")

@@ -1,0 +1,214 @@
+"""The Python interface."""
+
+import atexit
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
+from types import TracebackType
+from typing import Self, TypedDict, Unpack, cast
+
+from msgspec import structs
+
+from reach_sandbox import batch
+from reach_sandbox.approval import Approver
+from reach_sandbox.caller import Caller, PathLike
+from reach_sandbox.coordinator import MAX_QUEUED, Coordinator
+from reach_sandbox.errors import ReachError
+from reach_sandbox.job import Job
+from reach_sandbox.options import Duration, Size, Words, as_command, make_limits, spool
+from reach_sandbox.policy.model import Decision, Limits
+from reach_sandbox.pool.workers import IDLE_LIFE
+from reach_sandbox.request import Consent, IfBusy, Request, Retry
+from reach_sandbox.result import Result
+from reach_sandbox.state import State
+from reach_sandbox.stream import Numbered, Stream
+from reach_sandbox.units import parse_duration
+
+
+class Options(TypedDict, total=False):
+    """What `run`, `submit`, `arun`, `map` and `stream` take beside the command."""
+
+    cwd: PathLike | None
+    env: Mapping[str, str] | None
+    repeatable: bool
+    retry_failed: bool
+    locks: str | Sequence[str]
+    if_busy: IfBusy
+    priority: int
+    retries: int | Retry
+    timeout: Duration | None
+    grace: Duration | None
+    cpu: Duration | None
+    memory: Size | None
+    procs: int | None
+    file_size: Size | None
+    yes: bool
+    yes_critical: bool
+    unconfined: bool
+    dry_run: bool
+
+
+class SingleOptions(Options, total=False):
+    key: str | None
+    input: str | bytes | None
+
+
+class Reach:
+    """Runs commands through policy, in a sandbox, on the record. Safe to share between threads.
+
+    A `str` is a shell line. A list is a program and its arguments, which no shell reads.
+    A refused or failed command is a result, not an exception.
+    """
+
+    def __init__(
+        self,
+        policy: PathLike | None = None,
+        workspace: PathLike | None = None,
+        workers: int | None = None,
+        *,
+        state_dir: PathLike | None = None,
+        approver: Approver | None = None,
+        max_queued: int = MAX_QUEUED,
+        idle_life: Duration = IDLE_LIFE,
+    ) -> None:
+        self._state = State.find(os.environ) if state_dir is None else State(state_dir)
+        self._caller = Caller(policy, workspace, self._state, os.environ)
+        self._approver = approver
+        self._pool_settings = (workers, max_queued, parse_duration(idle_life))
+        self._started: Coordinator | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+        self._pid = os.getpid()
+
+    def check(
+        self, command: Words, *, cwd: PathLike | None = None, env: Mapping[str, str] | None = None
+    ) -> Decision:
+        """What would be decided. Nothing runs, and nothing is recorded."""
+        request = _request(command, {"cwd": cwd, "env": env})
+        return self._caller.decide(request, self._caller.directory(request))
+
+    def submit(self, command: Words, **options: Unpack[SingleOptions]) -> Job:
+        """Returns a `concurrent.futures.Future`. Waits while the queue is full."""
+        data = options.pop("input", None)
+        request = _request(command, options)
+        coordinator = self._coordinator()
+        if not data:
+            return coordinator.submit(self._caller, request, self._approver)
+        file, spooled = spool([os.fsencode(data)], self._state)
+        job = coordinator.submit(
+            self._caller, structs.replace(request, input=spooled), self._approver
+        )
+        job.add_done_callback(lambda _: file.close())
+        return job
+
+    def run(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
+        self._refuse_in_callback()
+        job = self.submit(command, **options)
+        try:
+            return job.result()
+        except BaseException:  # Ctrl-C, as a rule
+            job.stop()
+            wait([job])
+            raise
+
+    async def arun(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
+        """Cancelling it stops the job, and returns once the job is dead."""
+        import asyncio  # slow to import, and already there for whoever awaits this
+
+        submitting = asyncio.ensure_future(asyncio.to_thread(self.submit, command, **options))
+        try:
+            return await asyncio.shield(asyncio.wrap_future(await asyncio.shield(submitting)))
+        except asyncio.CancelledError:
+            job = await submitting
+            job.stop()
+            await asyncio.wrap_future(job)
+            raise
+
+    def map(
+        self, commands: Iterable[Words], *, name: str | None = None, **options: Unpack[Options]
+    ) -> list[Result]:
+        """Results in the order of `commands`. With a `name`, each runs at most once."""
+        return [result for _, result in sorted(self.stream(commands, name=name, **options))]
+
+    def stream(
+        self, commands: Iterable[Words], *, name: str | None = None, **options: Unpack[Options]
+    ) -> Iterator[Numbered]:
+        """Positions and results as they finish, in bounded memory. Leaving early stops the rest."""
+        self._refuse_in_callback()
+        if isinstance(commands, str):
+            raise TypeError("commands must be a list of commands, not one string")
+        if single := options.keys() & {"key", "input"}:
+            raise TypeError(f"{single.pop()!r} is for one command, not for many")
+        template = _request("true", cast(SingleOptions, options))
+        each = (structs.replace(template, command=as_command(words)) for words in commands)
+        requests = batch.keyed(each, name, self._caller)
+        for burst in Stream(self._coordinator(), self._caller, requests, self._approver):
+            yield from burst
+
+    def close(self, stop: bool = False) -> None:
+        """Wait for the jobs, or with `stop` end them. Then end the workers."""
+        self._refuse_in_callback()
+        with self._lock:
+            self._closed = True
+        atexit.unregister(self.close)
+        if self._started and self._pid == os.getpid():
+            if stop:
+                self._started.stop()
+            try:
+                self._started.close()
+            except KeyboardInterrupt:
+                self._started.stop(at_once=stop)
+                self._started.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.close(stop=error is not None)
+
+    def _coordinator(self) -> Coordinator:
+        """Started on first use, so that `check` needs neither workers nor a ledger."""
+        if self._pid != os.getpid():
+            raise ReachError("a Reach does not survive a fork", "make a new one in the child")
+        with self._lock:
+            if self._closed:
+                raise ReachError("this Reach is closed")
+            if self._started is None:
+                self._started = Coordinator(self._state, *self._pool_settings)
+                atexit.register(self.close)
+            return self._started
+
+    def _refuse_in_callback(self) -> None:
+        if self._started and self._started.in_loop:
+            raise ReachError("a future's callback cannot wait for a job", "use submit() there")
+
+
+def _request(command: Words, options: SingleOptions) -> Request:
+    if not options:
+        return Request(as_command(command))
+    if unknown := options.keys() - SingleOptions.__optional_keys__:
+        raise TypeError(f"unknown option {unknown.pop()!r}")
+    cwd, locks, retries = options.get("cwd"), options.get("locks", ()), options.get("retries", 0)
+    return Request(
+        as_command(command),
+        cwd=None if cwd is None else os.fspath(cwd),
+        env=dict(options.get("env") or {}),
+        key=options.get("key"),
+        repeatable=options.get("repeatable", False),
+        retry_failed=options.get("retry_failed", False),
+        locks=(locks,) if isinstance(locks, str) else tuple(locks),
+        if_busy=options.get("if_busy", "wait"),
+        priority=int(options.get("priority", 0)),
+        limits=make_limits(**{name: options.get(name) for name in Limits.__struct_fields__}),  # type: ignore[arg-type]
+        retry=retries if isinstance(retries, Retry) else Retry(retries),
+        consent=Consent(
+            high=options.get("yes", False),
+            critical=options.get("yes_critical", False),
+            unconfined=options.get("unconfined", False),
+        ),
+        dry_run=options.get("dry_run", False),
+    )

@@ -1,0 +1,164 @@
+"""The one door. Every command, from every interface, comes in here."""
+
+import os
+import select
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
+
+from reach_sandbox import admission
+from reach_sandbox.approval import Approver
+from reach_sandbox.caller import Caller
+from reach_sandbox.errors import ReachError
+from reach_sandbox.job import Job
+from reach_sandbox.ledger.database import Database
+from reach_sandbox.ledger.keys import look_up
+from reach_sandbox.pool.width import default_width
+from reach_sandbox.pool.workers import IDLE_LIFE
+from reach_sandbox.request import Request
+from reach_sandbox.result import Result
+from reach_sandbox.scheduler import Scheduler
+from reach_sandbox.state import State
+
+MAX_QUEUED = 1024
+MAX_WORKERS = 256
+
+
+class Coordinator:
+    """Safe from any thread. Other threads only leave errands, and the loop's thread acts."""
+
+    def __init__(
+        self,
+        state: State,
+        workers: int | None = None,
+        max_queued: int = MAX_QUEUED,
+        idle_life: float = IDLE_LIFE,
+    ) -> None:
+        self.state = state
+        self.width = min(default_width(), MAX_WORKERS) if workers is None else workers
+        if not 1 <= self.width <= MAX_WORKERS:
+            raise ReachError(f"the number of workers must be from 1 to {MAX_WORKERS}")
+        self.stopping = False
+        self._capacity = self.width + max_queued
+        self._unfinished: set[Future[Result]] = set()
+        self._errands: deque[Callable[[], None]] = deque()
+        self._door = threading.Condition()  # reentrant: a signal handler may interrupt its holder
+        self._open = True
+        self._failure: Exception | None = None
+        self._poller = select.epoll()
+        self._scheduler = Scheduler(state, self.width, idle_life, self._poller)
+        self._bell = os.eventfd(0)
+        self._poller.register(self._bell, select.EPOLLIN)
+        self._thread = threading.Thread(target=self._serve, name="reach", daemon=True)
+        self._thread.start()
+
+    def submit(
+        self,
+        caller: Caller,
+        request: Request,
+        approver: Approver | None = None,
+        screen: bool = True,
+    ) -> Job:
+        """Waits while the queue is full.
+
+        Every job is judged when it starts. With `screen` it is judged now as well, so that a
+        refusal does not wait for a worker.
+        """
+        job = Job(caller, request, self._stop_job)
+        if screen or approver or request.locks or request.dry_run:
+            if approver and request.key is not None:
+                with closing(Database(self.state)) as database:
+                    if look_up(database, job.intent):
+                        approver = None  # nobody is asked about what will not run
+            admission.judge(job, approver)
+        job.add_done_callback(self._make_room)
+        with self._door:
+            # A callback that waited for room would wait for ever.
+            while self._open and len(self._unfinished) >= self._capacity and not self.in_loop:
+                self._door.wait()
+            if not self._open:
+                raise ReachError("this coordinator is closed")
+            self._unfinished.add(job)
+            self._leave(partial(self._admit, job))
+        return job
+
+    @property
+    def in_loop(self) -> bool:
+        return threading.current_thread() is self._thread
+
+    def stop(self, at_once: bool = False) -> None:
+        """Start nothing new, and end what runs. Safe in a signal handler: it does not wait."""
+        self.stopping = True
+        self._leave(partial(self._stop_all, at_once))
+
+    def close(self) -> None:
+        """Wait for every job, then for the workers."""
+        with self._door:
+            self._open = False
+            self._door.notify_all()
+            self._leave(lambda: None)
+        self._thread.join()
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+    def _make_room(self, job: Future[Result]) -> None:
+        with self._door:
+            self._unfinished.discard(job)
+            self._door.notify()
+
+    def _stop_job(self, job: Job, at_once: bool) -> None:
+        self._leave(partial(self._scheduler.stop, job, at_once))
+
+    def _leave(self, errand: Callable[[], None]) -> None:
+        with self._door:
+            if self._bell >= 0:
+                self._errands.append(errand)
+                os.eventfd_write(self._bell, 1)
+
+    def _admit(self, job: Job) -> None:
+        self._scheduler.admit(job)
+        if self.stopping:
+            self._scheduler.stop(job, at_once=False)
+
+    def _stop_all(self, at_once: bool) -> None:
+        for job in list(self._scheduler.jobs):
+            self._scheduler.stop(job, at_once)
+
+    def _serve(self) -> None:
+        try:
+            try:
+                self._loop()
+            finally:
+                with self._door:
+                    self._open = False
+                    bell, self._bell = self._bell, -1
+                os.close(bell)
+                self._scheduler.close()
+                self._poller.close()
+        except Exception as error:
+            self._failure = error
+            self._abandon(error)
+
+    def _loop(self) -> None:
+        scheduler, alarm = self._scheduler, None
+        while self._open or self._errands or scheduler.jobs:
+            timeout = None if alarm is None else max(alarm - time.monotonic(), 0)
+            for fd, _ in self._poller.poll(timeout):
+                if fd == self._bell:
+                    os.eventfd_read(fd)
+                else:
+                    scheduler.receive(fd)
+            while self._errands:
+                self._errands.popleft()()
+            alarm = scheduler.turn()
+
+    def _abandon(self, error: Exception) -> None:
+        """Our own failure must not leave anyone waiting."""
+        for job in list(self._unfinished):
+            if not job.done():
+                job.set_exception(error)

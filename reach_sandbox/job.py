@@ -1,0 +1,62 @@
+"""One request on its way through the coordinator."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from reach_sandbox.approval import Approval
+from reach_sandbox.caller import Caller
+from reach_sandbox.errors import ReachError
+from reach_sandbox.ledger.keys import Intent
+from reach_sandbox.policy.model import Decision
+from reach_sandbox.pool.locks import LockFiles
+from reach_sandbox.pool.placement import bounds_for
+from reach_sandbox.request import Request
+from reach_sandbox.result import Result, Status
+
+
+class Job(Future[Result]):
+    """A future result. `cancel()` works until the job starts; `stop()` works after that too."""
+
+    def __init__(self, caller: Caller, request: Request, stop: Callable[["Job", bool], None]):
+        super().__init__()
+        self._stop = stop
+        self.caller, self.request = caller, request
+        self.intent = Intent(caller, request, caller.directory(request))
+        self.bounds = bounds_for(request.limits, caller.policy.limits)
+        self.draft = Result(key=request.key, command=request.command, status=Status.QUEUED)
+        """The result so far."""
+        self.decision: Decision | None = None
+        self.approval: Approval | None = None
+        self.locks: LockFiles | None = None
+        self.stopping = False
+        self.waits = 0
+        self.false_starts = 0
+
+    def stop(self, at_once: bool = False) -> None:
+        """Send SIGTERM and kill after the grace period, or kill at once. The result follows."""
+        self._stop(self, at_once)
+
+    def cancel(self) -> bool:
+        if cancelled := super().cancel():
+            self.stop()
+        return cancelled
+
+    def commit_to_start(self) -> bool:
+        """False if `cancel()` came first."""
+        return self.running() or (not self.cancelled() and self.set_running_or_notify_cancel())
+
+    def deliver(self) -> None:
+        if self.running() or self.set_running_or_notify_cancel():
+            self.set_result(self.draft)
+
+    def fail(self, error: Exception, ran: bool = False) -> None:
+        if isinstance(error, ReachError):
+            cause, hint = error.message, error.hint
+        else:
+            cause, hint = f"{type(error).__name__}: {error}", ""
+        if ran:
+            cause = f"it ended as {self.draft.status}, but that is not recorded yet: {cause}"
+        self.end_as(Status.ERROR, cause, hint)
+
+    def end_as(self, status: Status, reason: str, hint: str = "") -> None:
+        self.draft.status, self.draft.reason, self.draft.hint = status, reason, hint

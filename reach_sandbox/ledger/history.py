@@ -1,0 +1,114 @@
+"""Reading the ledger, and settling what it could not know."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from reach_sandbox.errors import ReachError
+from reach_sandbox.ledger import rows
+from reach_sandbox.ledger.database import Database
+from reach_sandbox.ledger.owners import recover
+from reach_sandbox.result import Result, Status
+from reach_sandbox.state import State
+
+_LARGEST_ID = (1 << 63) - 1
+
+
+class Record(NamedTuple):
+    result: Result
+    created: datetime
+    subject: str
+    workspace: str
+    cwd: str
+    batch: str | None
+    policy: str
+    approved_by: str | None
+    decision: dict[str, Any] | None
+
+    def to_dict(self) -> dict[str, Any]:
+        context = self._asdict() | {"created": self.created.isoformat(timespec="milliseconds")}
+        del context["result"]
+        return self.result.to_dict() | context
+
+
+class History:
+    def __init__(self, state: State) -> None:
+        self.database = Database(state)
+        recover(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def latest(
+        self, count: int | None, statuses: Sequence[Status] = (), batch: str | None = None
+    ) -> Iterator[Record]:
+        """The last `count` jobs that match, oldest first."""
+        conditions: list[str] = ["1"]
+        values: list[object] = [*statuses]
+        if statuses:
+            conditions.append(f"status IN ({', '.join('?' * len(statuses))})")
+        if batch is not None:
+            conditions.append("batch = ?")
+            values.append(rows.blob(batch))
+        newest = f"SELECT id FROM jobs WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
+        query = f"SELECT * FROM jobs WHERE id IN ({newest}) ORDER BY id"
+        with self.database.explained():
+            found = self.database.execute(query, (*values, -1 if count is None else count))
+            yield from map(self._record, found)
+
+    def get(self, job: int) -> Record | None:
+        return self._one("SELECT * FROM jobs WHERE id = ?", job)
+
+    def find(self, name: str, workspace: str) -> Record:
+        """By id, or by key: the job that holds it, or else the last one that asked for it."""
+        where = (rows.blob(workspace), rows.blob(name))
+        keyed = "SELECT * FROM jobs WHERE workspace = ? AND key = ?"
+        holder = self._one(f"{keyed} AND holds_key", *where)
+        is_id = name.isascii() and name.isdecimal() and len(name) < len(str(_LARGEST_ID))
+        numbered = self.get(int(name)) if is_id else None
+        if holder and numbered and holder.result.id != numbered.result.id:
+            raise ReachError(
+                f"{name} is both a job's id and the key of job {holder.result.id}",
+                f"write 0{name} for the id, or {holder.result.id} for the key",
+            )
+        if record := holder or numbered or self._one(f"{keyed} ORDER BY id DESC", *where):
+            return record
+        raise ReachError(
+            f"no job has the id or key {name!r}",
+            f"a key belongs to its workspace, here {workspace}; `reach log` lists the jobs",
+        )
+
+    def resolve(self, job: int, status: Status, by: str) -> Result:
+        """Say what became of an `unknown` job. As `skipped`, it frees its key."""
+        with self.database.transaction(durable=True):
+            record = self.get(job)
+            if record is None or record.result.status is not Status.UNKNOWN:
+                now = record.result.status if record else "gone"
+                raise ReachError(f"job {job} is {now}, and only an unknown job can be resolved")
+            result = record.result
+            result.status = status
+            result.exit_code = {Status.OK: 0, Status.FAILED: 1}.get(status)
+            result.reason, result.hint = f"was unknown, resolved by {by}", ""
+            self.database.execute(*rows.store_result(result, status))
+        return result
+
+    def _one(self, query: str, *values: object) -> Record | None:
+        with self.database.explained():
+            row = self.database.execute(f"{query} LIMIT 1", values).fetchone()
+        return self._record(row) if row else None
+
+    def _record(self, row: sqlite3.Row) -> Record:
+        return Record(
+            result=rows.load_result(row, self.database.state),
+            created=datetime.fromtimestamp(row["created"]).astimezone(),
+            subject=row["subject"],
+            workspace=os.fsdecode(row["workspace"]),
+            cwd=os.fsdecode(row["cwd"]),
+            batch=rows.text(row["batch"]),
+            policy=row["policy"],
+            approved_by=row["approved_by"],
+            decision=row["decision"] and json.loads(row["decision"]),
+        )

@@ -1,0 +1,86 @@
+"""Between results and rows of `jobs`."""
+
+import json
+import os
+import sqlite3
+
+from reach_sandbox.policy.model import Decision, Risk, Verdict
+from reach_sandbox.result import RAN, UNFINISHED, Result, Status, describe
+from reach_sandbox.state import State
+
+Statement = tuple[str, tuple[object, ...]]
+
+_STORE_DECISION = """
+    UPDATE jobs SET status = ?, verdict = ?, risk = ?, decision = ?, approved_by = ?, isolation = ?
+    WHERE id = ?"""
+_STORE_RESULT = """
+    UPDATE jobs SET
+        owner = CASE WHEN ? THEN owner END, holds_key = holds_key AND ?,
+        status = ?, reason = ?, hint = ?, exit_code = ?, limit_hit = ?, attempts = ?,
+        duration_s = ?, cpu_s = ?, max_rss = ?, truncated = ?,
+        stdout_file = ?, stderr_file = ?, stdout = ?, stderr = ?
+    WHERE id = ?"""
+
+
+def blob(text: str | None) -> bytes | None:
+    return None if text is None else os.fsencode(text)
+
+
+def text(stored: bytes | None) -> str | None:
+    return None if stored is None else os.fsdecode(stored)
+
+
+def store_decision(result: Result, decision: Decision, approved_by: str | None) -> Statement:
+    details = json.dumps(describe(decision))
+    values = (result.status, result.verdict, result.risk, details, approved_by, result.isolation)
+    return _STORE_DECISION, (*values, result.id)
+
+
+def store_result(result: Result, status: Status) -> Statement:
+    """`status` is the result's own, or `queued` for one that awaits its retry."""
+    unfinished = status in UNFINISHED
+    return _STORE_RESULT, (
+        unfinished,
+        unfinished or status in RAN,
+        status,
+        result.reason.encode(errors="backslashreplace"),
+        result.hint.encode(errors="backslashreplace"),
+        result.exit_code,
+        result.limit,
+        result.attempts,
+        result.duration_s,
+        result.cpu_s,
+        result.max_rss,
+        result.truncated,
+        result.stdout_path and os.path.basename(result.stdout_path),
+        result.stderr_path and os.path.basename(result.stderr_path),
+        result.stdout_bytes,
+        result.stderr_bytes,
+        result.id,
+    )
+
+
+def load_result(row: sqlite3.Row, state: State) -> Result:
+    command = json.loads(row["command"])
+    return Result(
+        id=row["id"],
+        key=text(row["key"]),
+        command=command if isinstance(command, str) else tuple(command),
+        status=Status(row["status"]),
+        exit_code=row["exit_code"],
+        stdout_bytes=row["stdout"] or b"",
+        stderr_bytes=row["stderr"] or b"",
+        truncated=bool(row["truncated"]),
+        stdout_path=row["stdout_file"] and f"{state.output}/{row['stdout_file']}",
+        stderr_path=row["stderr_file"] and f"{state.output}/{row['stderr_file']}",
+        verdict=row["verdict"] and Verdict(row["verdict"]),
+        risk=row["risk"] and Risk(row["risk"]),
+        reason=(row["reason"] or b"").decode(),
+        hint=(row["hint"] or b"").decode(),
+        limit=row["limit_hit"],
+        attempts=row["attempts"],
+        duration_s=row["duration_s"],
+        cpu_s=row["cpu_s"],
+        max_rss=row["max_rss"],
+        isolation=row["isolation"],
+    )

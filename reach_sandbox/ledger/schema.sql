@@ -1,0 +1,46 @@
+-- Text that came from the outside is a BLOB of file-system bytes, since it need not be UTF-8.
+
+CREATE TABLE jobs (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    created     REAL NOT NULL,              -- Unix time
+    owner       TEXT,                       -- the coordinator, until the job is finished
+    -- The request
+    subject     TEXT NOT NULL,
+    workspace   BLOB NOT NULL,
+    cwd         BLOB NOT NULL,
+    command     TEXT NOT NULL,              -- JSON: a shell line, or a list of words
+    batch       BLOB,
+    key         BLOB,
+    identity    TEXT,                       -- digest of what the key stands for
+    holds_key   INTEGER NOT NULL DEFAULT 0,
+    policy      TEXT NOT NULL,              -- digest
+    -- The decision
+    verdict     TEXT,
+    risk        TEXT,
+    decision    TEXT,                       -- JSON: reason, effects, rules and grant
+    approved_by TEXT,
+    isolation   TEXT,
+    -- The result
+    status      TEXT NOT NULL,
+    reason      BLOB,
+    hint        BLOB,
+    exit_code   INTEGER,
+    limit_hit   TEXT,
+    attempts    INTEGER NOT NULL DEFAULT 0, -- finished ones
+    duration_s  REAL NOT NULL DEFAULT 0,
+    cpu_s       REAL NOT NULL DEFAULT 0,
+    max_rss     INTEGER NOT NULL DEFAULT 0,
+    truncated   INTEGER NOT NULL DEFAULT 0,
+    stdout_file TEXT,                       -- in the output folder
+    stderr_file TEXT,
+    stdout      BLOB,
+    stderr      BLOB
+);
+
+CREATE UNIQUE INDEX held_keys ON jobs (workspace, key) WHERE holds_key;
+
+CREATE TABLE owners (
+    name      TEXT PRIMARY KEY,             -- also its folder's name
+    boot      TEXT NOT NULL,
+    after_job INTEGER NOT NULL              -- none of its jobs has this id or a lower one
+);

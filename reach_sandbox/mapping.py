@@ -1,0 +1,76 @@
+"""One command for each item, with the item as plain text in its place."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import structs
+
+from reach_sandbox.errors import ReachError
+from reach_sandbox.request import Request
+
+MAX_ITEM = 128 << 10
+
+_FORMS: dict[str, Callable[[str], str]] = {
+    "{}": lambda item: item,
+    "{.}": lambda item: os.path.splitext(item)[0],
+    "{/}": os.path.basename,
+    "{//}": lambda item: os.path.dirname(item) or ".",
+    "{/.}": lambda item: os.path.splitext(os.path.basename(item))[0],
+}
+_PLACEHOLDER = re.compile("|".join(map(re.escape, _FORMS)))
+_SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}
+_SCRIPT_FOLLOWS = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
+_OPTION = re.compile(r"-[^\d.]")
+
+
+def split_items(chunks: Iterable[bytes], null: bool) -> Iterator[str]:
+    """Lines, or with `null` the strings that NUL ends. Empty ones are left out."""
+    separator = b"\0" if null else b"\n"
+    rest = b""
+    for chunk in chunks:
+        if not null and b"\0" in chunk:
+            raise ReachError("the input holds a NUL byte", "if that ends each item, add -0")
+        *items, rest = (rest + chunk).split(separator)
+        if len(rest) > MAX_ITEM:
+            raise ReachError("an item is longer than 128K, which no program can receive")
+        yield from _decoded(items, null)
+    yield from _decoded([rest], null)
+
+
+def _decoded(items: list[bytes], null: bool) -> Iterator[str]:
+    for item in items:
+        if text := os.fsdecode(item) if null else os.fsdecode(item).strip("\r\ufeff"):
+            yield text
+
+
+def request_maker(words: Sequence[str], template: Request) -> Callable[[str], Request]:
+    """With no placeholder among `words`, the item comes last."""
+    if not any(map(_PLACEHOLDER.search, words)):
+        words = [*words, "{}"]
+    _refuse_placeholder_in_script(words)
+    options_end = words.index("--") if "--" in words else len(words)
+    exposed = [index for index in range(options_end) if _PLACEHOLDER.match(words[index])]
+
+    def make(item: str) -> Request:
+        def fill(placeholder: re.Match[str]) -> str:
+            return _FORMS[placeholder[0]](item)
+
+        argv = tuple(_PLACEHOLDER.sub(fill, word) for word in words)
+        posing = any(_OPTION.match(argv[index]) for index in exposed)
+        flaw = "the item would be read as an option: put -- or ./ before {}" if posing else None
+        return structs.replace(template, command=argv, flaw=flaw)
+
+    return make
+
+
+def _refuse_placeholder_in_script(words: Sequence[str]) -> None:
+    in_shell = False
+    for word, following in pairwise(each for each in words if each != "--"):
+        in_shell = in_shell or os.path.basename(word) in _SHELLS
+        if in_shell and _SCRIPT_FOLLOWS.fullmatch(word) and _PLACEHOLDER.search(following):
+            raise ReachError(
+                "a shell would run each item as part of its script",
+                """pass the item as an argument: sh -c 'wc -l "$1"' sh {}""",
+            )

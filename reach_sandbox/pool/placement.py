@@ -1,0 +1,102 @@
+"""Turns a decision into the cell and the walls that enforce it."""
+
+import os
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import psutil
+from msgspec import msgpack, structs
+
+from reach_sandbox.caller import Caller
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.errors import ReachError
+from reach_sandbox.policy.model import Decision, Grant, Limits
+from reach_worker.messages import Bounds, Confinement
+
+_CHANGES = (Kind.WRITE, Kind.DELETE)
+
+
+class Placement(NamedTuple):
+    sealed: bool
+    isolation: str
+    confinement: bytes | None
+    create: tuple[str, ...] = ()
+
+
+def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str) -> Placement:
+    """`no_namespaces` says why this host has none, if we have found that it has none."""
+    grant = decision.grant
+    if grant.unconfined:
+        return Placement(sealed=False, isolation="none", confinement=None)
+    if grant.socket or grant.net not in ((), ("*",)):
+        raise ReachError(
+            "this version cannot enforce a grant of named hosts or sockets",
+            "grant the host's network as a whole with {net: ['*']}, or leave the grant out",
+        )
+    code = any(effect.kind is Kind.CODE for effect in decision.effects)
+    if code and no_namespaces and caller.policy.isolation == "full":
+        raise ReachError(
+            f"code runs only in namespaces, and this host refuses them ({no_namespaces})",
+            "see `reach doctor`; to do without, put `isolation: basic` in the policy",
+        )
+    sealed = not no_namespaces and (code or (bool(grant.write) and not _needs_the_host(decision)))
+    if grant.write and not (sealed or code):
+        grant = _narrowed_to_redirects(decision)
+    encoded = _encode(caller, grant, code, bounds.memory, bounds.file_size is not None)
+    return Placement(sealed, "full" if sealed else "basic", encoded, grant.create)
+
+
+def _needs_the_host(decision: Decision) -> bool:
+    """Whether namespaces would change its answer. Root's cells have no user namespace."""
+    return any(
+        part.sees_host or (part.sees_owners and os.geteuid() != 0)
+        for part in decision.analysis.parts
+    )
+
+
+def _narrowed_to_redirects(decision: Decision) -> Grant:
+    """Without mounts nothing guards git's hooks, so `ps > list` gets only that one file."""
+    changes = [effect for effect in decision.effects if effect.kind in _CHANGES]
+    files = tuple(effect.target for effect in changes if effect.redirect and effect.target)
+    missing = tuple(file for file in files if not os.path.lexists(file))
+    # Made ahead, a missing file would fool a command before it: `test -e list || ps > list`.
+    read = {effect.target for effect in decision.effects if effect.kind is Kind.READ}
+    if len(files) < len(changes) or not read.isdisjoint(missing):
+        return decision.grant
+    return structs.replace(decision.grant, write=files, create=missing)
+
+
+@lru_cache(maxsize=256)
+def _encode(caller: Caller, grant: Grant, code: bool, memory: int, file_size: bool) -> bytes:
+    def paths(*groups: tuple[str, ...]) -> tuple[bytes, ...]:
+        return tuple(os.fsencode(path) for group in groups for path in group)
+
+    baseline = caller.baseline
+    confinement = Confinement(
+        read=paths(baseline.read, grant.read),
+        write=paths(grant.write),
+        hidden=paths(baseline.hidden),
+        keeper=paths(baseline.keeper),
+        guarded=paths(baseline.guarded),
+        network=bool(grant.net),
+        code=code,
+        scratch_size=memory,
+        limits_file_size=file_size,
+    )
+    return msgpack.encode(confinement)
+
+
+@lru_cache(maxsize=256)
+def bounds_for(asked: Limits, policy: Limits) -> Bounds:
+    """A policy's limit is also a ceiling for what a request asks."""
+    chosen = structs.asdict(_default_bounds())
+    for name in chosen:
+        given = [value for each in (asked, policy) if (value := getattr(each, name)) is not None]
+        chosen[name] = min(given, default=chosen[name])
+    return Bounds(**chosen)
+
+
+@cache
+def _default_bounds() -> Bounds:
+    memory = psutil.virtual_memory().total // 2
+    return Bounds(timeout=3600, grace=10, memory=memory, procs=4096, cpu=None, file_size=None)

@@ -1,0 +1,122 @@
+"""The cells: made on demand, kept warm, retired when idle, and replaced when they die."""
+
+import os
+import select
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Generic, NamedTuple, TypeVar
+
+from reach_sandbox.pool.spawner import Spawner
+from reach_worker.channel import Channel
+from reach_worker.messages import Outcome, Run, Stop
+from reach_worker.notes import Attempt, note_path, read_note
+
+IDLE_LIFE = 10.0
+
+T = TypeVar("T")
+
+
+class Lost(NamedTuple):
+    """The worker died, and so has every process of its job."""
+
+    began: bool
+
+
+class _Cell(Generic[T]):
+    def __init__(self, number: int, sealed: bool, channel: Channel[Outcome]) -> None:
+        self.number, self.sealed, self.channel = number, sealed, channel
+        self.job: T | None = None
+        self.attempt: Attempt = (0, 0)
+        self.idle_since = 0.0
+
+
+class Workers(Generic[T]):
+    def __init__(self, folder: str, life: int, poller: select.epoll, idle_life: float) -> None:
+        self._folder, self._life, self._poller, self._idle_life = folder, life, poller, idle_life
+        self._spawner = Spawner(folder, life)
+        self._numbers = count(1)
+        self._cells: dict[int, _Cell[T]] = {}
+        self._idle: list[_Cell[T]] = []
+        """The longest idle first."""
+        self._buried: list[int] = []
+        self.running: dict[T, _Cell[T]] = {}
+
+    def start(self, job: T, run: Run, fds: Sequence[int], sealed: bool) -> None:
+        cell = next((cell for cell in reversed(self._idle) if cell.sealed == sealed), None)
+        if cell:
+            self._idle.remove(cell)
+        else:
+            cell = self._grow(sealed)
+        try:
+            cell.channel.send(run, fds)
+        except EOFError:
+            pass  # `receive` will say so
+        except OSError:
+            cell.channel.hang_up()
+            raise
+        cell.job, cell.attempt = job, (run.job, run.attempt)
+        self.running[job] = cell
+
+    def stop(self, job: T, at_once: bool) -> None:
+        with suppress(EOFError):
+            self.running[job].channel.send(Stop(at_once))
+
+    def receive(self, fd: int) -> tuple[T, Outcome | Lost] | None:
+        """Call it when the poller finds `fd` readable."""
+        cell = self._cells[fd]
+        report: Outcome | Lost
+        try:
+            report, _ = cell.channel.receive()
+        except EOFError:
+            self._bury(cell)
+            note = read_note(note_path(self._folder, cell.number))
+            report = note.get(cell.attempt) or Lost(began=cell.attempt in note)
+        else:
+            if not report.retiring:
+                cell.idle_since = time.monotonic()
+                self._idle.append(cell)
+        job, cell.job = cell.job, None
+        if job is None:
+            return None
+        del self.running[job]
+        return job, report
+
+    def tidy(self) -> float | None:
+        """Call it once all results are recorded. Returns the time when it is next needed."""
+        while self._buried:
+            with suppress(OSError):
+                os.unlink(note_path(self._folder, self._buried.pop()))
+        while self._idle:
+            if (retirement := self._idle[0].idle_since + self._idle_life) > time.monotonic():
+                return retirement
+            self._idle.pop(0).channel.hang_up()
+        return None
+
+    def failure(self) -> str:
+        return self._spawner.last_words()
+
+    def close(self) -> None:
+        for cell in self._cells.values():
+            cell.channel.hang_up()
+            cell.channel.close()
+        self._spawner.close()
+
+    def _grow(self, sealed: bool) -> _Cell[T]:
+        if not self._spawner.is_alive():
+            dead, self._spawner = self._spawner, Spawner(self._folder, self._life)
+            dead.close()
+        number = next(self._numbers)
+        cell: _Cell[T] = _Cell(number, sealed, Channel(self._spawner.fork(number, sealed), Outcome))
+        self._cells[cell.channel.fd] = cell
+        self._poller.register(cell.channel.fd, select.EPOLLIN)
+        return cell
+
+    def _bury(self, cell: _Cell[T]) -> None:
+        del self._cells[cell.channel.fd]
+        self._poller.unregister(cell.channel.fd)
+        cell.channel.close()
+        if cell in self._idle:
+            self._idle.remove(cell)
+        self._buried.append(cell.number)

@@ -1,0 +1,134 @@
+"""What a caller asks for."""
+
+import hashlib
+import json
+import os
+import random
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from reach_sandbox.effects.model import Command
+from reach_sandbox.errors import ReachError
+from reach_sandbox.policy.model import Limits
+from reach_sandbox.result import Result
+
+MAX_LOCKS = 64
+MAX_NAME = 1024
+
+IfBusy = Literal["wait", "skip"]
+
+
+class Retry(Struct, frozen=True):
+    """When to run a job again after it has failed or timed out."""
+
+    times: int = 0
+    delay: float = 1.0
+    """Seconds before the first retry. It doubles each time, up to `max_delay`."""
+    max_delay: float = 60.0
+    exit_codes: tuple[int, ...] = ()
+    stderr: str | None = None
+    """A regular expression. With neither this nor `exit_codes`, any failure is retried."""
+
+    def __post_init__(self) -> None:
+        if self.times < 0 or self.delay < 0 or self.max_delay < 0:
+            raise ReachError("the number of retries and their delay cannot be negative")
+        try:
+            re.compile(self.stderr or "")
+        except re.error as error:
+            raise ReachError(f"{self.stderr!r} is not a regular expression: {error}") from None
+
+    def wanted(self, result: Result) -> bool:
+        if result.attempts > self.times:
+            return False
+        if self.stderr is not None and re.search(self.stderr, result.stderr, re.MULTILINE):
+            return True
+        return result.exit_code in self.exit_codes or (self.stderr is None and not self.exit_codes)
+
+    def pause(self, attempts: int) -> float:
+        """Jittered, so that jobs that failed together do not come back together."""
+        longest = min(self.delay * 2.0 ** min(attempts - 1, 64), max(self.max_delay, self.delay))
+        return random.uniform(longest / 2, longest)
+
+
+class Input(Struct, frozen=True):
+    """A descriptor for the job to read. It stays open until the job is done."""
+
+    fd: int
+    digest: str | None = None
+    """Set for a spooled copy, which can be read again from its start."""
+
+
+class Consent(Struct, frozen=True):
+    """What the caller says yes to in advance."""
+
+    high: bool = False
+    critical: bool = False
+    unconfined: bool = False
+
+
+class Request(Struct, frozen=True):
+    command: Command
+    cwd: str | None = None
+    """Relative to the caller's directory."""
+    env: Mapping[str, str] = {}
+    input: Input | None = None
+    sinks: tuple[int, int] | None = None
+    """Descriptors to stream standard output and error to."""
+    key: str | None = None
+    batch: str | None = None
+    repeatable: bool = False
+    retry_failed: bool = False
+    locks: tuple[str, ...] = ()
+    if_busy: IfBusy = "wait"
+    priority: int = 0
+    limits: Limits = Limits()
+    retry: Retry = Retry()
+    consent: Consent = Consent()
+    dry_run: bool = False
+    flaw: str | None = None
+    """Why whoever built this request would not have it run. It is recorded as an error."""
+
+    def __post_init__(self) -> None:
+        _check_command(self.command)
+        for name, value in self.env.items():
+            if not name or "=" in name or "\0" in name + value:
+                raise ReachError(f"{name!r} cannot be set as an environment variable")
+        if len(self.locks) > MAX_LOCKS:
+            raise ReachError(f"a job can hold at most {MAX_LOCKS} locks")
+        for name in self.locks:
+            _check_name("a lock's name", name)
+        if self.key is not None:
+            _check_name("a key", self.key)
+        if self.if_busy not in ("wait", "skip"):
+            raise ReachError(f"if_busy is 'wait' or 'skip', not {self.if_busy!r}")
+
+    def identity(self, cwd: str) -> str:
+        """What makes two requests the same one: never the policy or the limits."""
+        spooled = self.input.digest if self.input else None
+        described = json.dumps([self.command, cwd, sorted(self.env.items()), spooled])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+
+def _check_command(command: Command) -> None:
+    text = command if isinstance(command, str) else " ".join(command)
+    if not text.strip():
+        raise ReachError("the command is empty")
+    if "\0" in text:
+        raise ReachError("the command holds a NUL byte, which no program can receive")
+    _check_encodable("the command", text)
+
+
+def _check_name(what: str, name: str) -> None:
+    if not 0 < len(name) <= MAX_NAME:
+        raise ReachError(f"{what} must have 1 to {MAX_NAME} characters")
+    _check_encodable(what, name)
+
+
+def _check_encodable(what: str, text: str) -> None:
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError as error:
+        raise ReachError(f"{what} holds {text[error.start]!r}, which cannot be encoded") from None

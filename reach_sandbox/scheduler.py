@@ -1,0 +1,250 @@
+"""The coordinator's loop: one thread takes every job from the queue to its recorded result."""
+
+import heapq
+import select
+import time
+from collections import deque
+from collections.abc import Callable
+from itertools import count, islice
+
+from reach_sandbox import admission, outcomes
+from reach_sandbox.job import Job
+from reach_sandbox.ledger.database import LedgerError
+from reach_sandbox.ledger.keys import Taken
+from reach_sandbox.ledger.recorder import Recorder
+from reach_sandbox.pool.locks import Lines, LockFiles
+from reach_sandbox.pool.queue import PriorityQueue
+from reach_sandbox.pool.width import Width
+from reach_sandbox.pool.workers import Lost, Workers
+from reach_sandbox.result import RAN, UNFINISHED, Result, Status
+from reach_sandbox.state import State
+from reach_worker.messages import Ending, Outcome
+
+INTENTS_PER_SYNC = 32
+_FALSE_STARTS = 3
+_FIRST_WAIT, _LONGEST_WAIT = 0.002, 0.05
+
+
+class Scheduler:
+    """A job passes: the line for its locks, the queue, the lock files, the ledger, the judge."""
+
+    def __init__(self, state: State, width: int, idle_life: float, poller: select.epoll) -> None:
+        self._state, self._width = state, Width(width)
+        self._ledger = Recorder(state)
+        owner = self._ledger.owner
+        self._workers: Workers[Job] = Workers(owner.folder, owner.life, poller, idle_life)
+        self._lines: Lines[Job] = Lines()
+        self._queue: PriorityQueue[Job] = PriorityQueue()
+        self._resumed: deque[Job] = deque()
+        """They have had their turn in the queue already."""
+        self._sleeping: list[tuple[float, int, Job]] = []
+        self._tiebreak = count()
+        self._starting: list[tuple[Job, admission.Order]] = []
+        self._ended: list[Job] = []
+        self._no_namespaces = ""
+        self.jobs: dict[Job, None] = {}
+        """All that have not ended, in order of arrival."""
+
+    def admit(self, job: Job) -> None:
+        self.jobs[job] = None
+        self._guarded(self._admit, job)
+
+    def stop(self, job: Job, at_once: bool) -> None:
+        job.stopping = True
+        if job in self._workers.running:
+            self._workers.stop(job, at_once)
+        elif job in self.jobs:
+            if not job.draft.attempts:  # else its last attempt is its result
+                job.end_as(Status.SKIPPED, "stopped before it started")
+            self._end(job)
+
+    def receive(self, fd: int) -> None:
+        if report := self._workers.receive(fd):
+            job, outcome = report
+            if isinstance(outcome, Lost):
+                self._lose(job, outcome)
+            else:
+                self._conclude(job, outcome)
+
+    def turn(self) -> float | None:
+        """Start what can start, deliver what has ended. Returns the time of the next turn."""
+        while True:
+            while self._sleeping and self._sleeping[0][0] <= time.monotonic():
+                self._resumed.append(heapq.heappop(self._sleeping)[2])
+            while (self._resumed or self._queue) and self._has_room():
+                job = self._resumed.popleft() if self._resumed else self._queue.pop()
+                if job in self.jobs:
+                    self._guarded(self._advance, job)
+                if len(self._ended) >= INTENTS_PER_SYNC:
+                    break
+            if not (self._starting or self._ended) and self._ledger.is_settled:
+                break
+            if not self._commit_and_act():
+                break
+        alarms = [self._sleeping[0][0]] if self._sleeping else []
+        if self._ledger.is_settled and (retirement := self._workers.tidy()):
+            alarms.append(retirement)
+        if self._queue and self._width.is_narrowed:
+            alarms.append(time.monotonic() + _LONGEST_WAIT)
+        return min(alarms, default=None)
+
+    def close(self) -> None:
+        self._workers.close()
+        self._ledger.close(tidy=not self.jobs)
+
+    def _has_room(self) -> bool:
+        return len(self._workers.running) + len(self._starting) < self._width.now()
+
+    def _guarded(self, step: Callable[..., None], job: Job, *arguments: object) -> None:
+        """Whatever goes wrong, this job does not start and the others go on."""
+        try:
+            step(job, *arguments)
+        except Exception as error:
+            job.fail(error)
+            self._end(job)
+
+    def _admit(self, job: Job) -> None:
+        request = job.request
+        if job.decision and request.key is not None and not request.dry_run:
+            stored = self._ledger.stored(job.intent)
+            if stored and stored is not Taken.IN_FLIGHT:
+                return self._give_way(job, stored)
+        if job.draft.status not in UNFINISHED:
+            self._end(job)
+        elif not request.locks or self._lines.join(job, request.locks):
+            self._queue.push(job, request.priority)
+        elif request.if_busy == "skip":
+            self._wait(job, "another job holds one of its locks")
+        return None
+
+    def _advance(self, job: Job) -> None:
+        if job.request.locks:
+            job.locks = job.locks or LockFiles(self._state.locks, job.request.locks)
+            if (held := job.locks.take()) is not None:
+                return self._wait(job, f"another process holds the lock {held}")
+        if job.draft.id is None and not self._claim(job):
+            return None
+        if not job.commit_to_start():
+            return self.stop(job, at_once=False)
+        # Judged only now: whatever ran or was waited for meanwhile may have changed what it does.
+        if not admission.judge(job):
+            return self._end(job)
+        order = admission.order(job, self._state.output, self._no_namespaces)
+        job.draft.status = Status.RUNNING
+        self._record_decision(job)
+        self._starting.append((job, order))
+        return None
+
+    def _claim(self, job: Job) -> bool:
+        """Write its intent, and those of the next in the queue while we pay for a sync."""
+        upcoming = (
+            each
+            for each in islice(self._queue, INTENTS_PER_SYNC - 1)
+            if each in self.jobs and each.draft.id is None and not each.request.locks
+        )
+        group = [job, *upcoming]
+        claims = self._ledger.claim([each.intent for each in group])
+        for each, claim in zip(group, claims, strict=True):
+            if isinstance(claim, int):
+                each.draft.id = claim
+            elif claim is not Taken.IN_FLIGHT:
+                self._give_way(each, claim)
+            elif each is job:
+                self._wait(job, "a job with this key is running")
+        return isinstance(claims[0], int)
+
+    def _give_way(self, job: Job, stored: Result | Taken) -> None:
+        if isinstance(stored, Result):
+            job.draft = stored
+        else:
+            job.end_as(
+                Status.ERROR,
+                f"the key {job.request.key} was used for a different request",
+                "a key stands for one command, directory, environment and input: choose another",
+            )
+        self._end(job)
+
+    def _wait(self, job: Job, obstacle: str) -> None:
+        if job.request.if_busy == "skip":
+            job.end_as(Status.BUSY, obstacle)
+            self._end(job)
+        else:
+            job.waits = min(job.waits + 1, 8)
+            self._sleep(job, min(_FIRST_WAIT * 1.5**job.waits, _LONGEST_WAIT))
+
+    def _sleep(self, job: Job, seconds: float) -> None:
+        heapq.heappush(self._sleeping, (time.monotonic() + seconds, next(self._tiebreak), job))
+
+    def _conclude(self, job: Job, outcome: Outcome) -> None:
+        draft, retry = job.draft, job.request.retry
+        if outcome.ending is Ending.NO_NAMESPACES:
+            self._no_namespaces = outcome.detail
+            return self._start_over(job)
+        outcomes.fill(draft, outcome, job.bounds)
+        failed = outcome.ending is Ending.TIMEOUT or (
+            outcome.ending is Ending.EXITED and outcome.exit_code not in (0, 127)
+        )
+        if failed and not job.stopping and retry.wanted(draft):
+            self._ledger.ended(draft, Status.QUEUED)
+            return self._sleep(job, retry.pause(draft.attempts))
+        return self._end(job)
+
+    def _lose(self, job: Job, lost: Lost) -> None:
+        job.false_starts += 1
+        if lost.began:
+            outcomes.mark_unknown(job.draft, "its worker died")
+        elif job.false_starts < _FALSE_STARTS:
+            return self._start_over(job)
+        else:
+            job.end_as(Status.ERROR, f"no worker would start: {self._workers.failure()}")
+        return self._end(job)
+
+    def _start_over(self, job: Job) -> None:
+        if job.stopping:
+            self.stop(job, at_once=False)
+        else:
+            self._resumed.append(job)
+
+    def _record_decision(self, job: Job) -> None:
+        if job.decision:
+            approved_by = job.approval.by if job.approval else None
+            self._ledger.decided(job.draft, job.decision, approved_by)
+            job.decision = None
+
+    def _end(self, job: Job) -> None:
+        del self.jobs[job]
+        self._ended.append(job)
+        if job.locks:
+            job.locks.release()
+        for promoted in self._lines.leave(job):
+            self._queue.push(promoted, promoted.request.priority)
+        if job.draft.replayed:
+            return
+        if job.draft.attempts and job.draft.status not in RAN:  # it has run, so its key is used
+            job.end_as(Status.FAILED, f"failed, and could not be retried: {job.draft.reason}")
+        try:
+            job.draft.id = job.draft.id or self._ledger.enter(job.intent)
+        except LedgerError as error:
+            job.fail(error)
+        else:
+            self._record_decision(job)
+            self._ledger.ended(job.draft, job.draft.status)
+
+    def _commit_and_act(self) -> bool:
+        """No job starts and no result is shown before the ledger has what came before it."""
+        starting, self._starting = self._starting, []
+        ended, self._ended = self._ended, []
+        try:
+            self._ledger.commit()
+        except LedgerError as error:
+            for job in ended:
+                job.fail(error, ran=job.draft.status in RAN)
+            for job, _ in starting:
+                job.fail(error)
+                self._end(job)
+        else:
+            for job, order in starting:
+                self._guarded(self._workers.start, job, *order)
+        for job in ended:
+            job.deliver()
+        return bool(starting or ended)

@@ -1,0 +1,127 @@
+"""Runs any number of requests in bounded memory."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
+from queue import SimpleQueue
+
+from reach_sandbox.approval import Approver
+from reach_sandbox.caller import Caller
+from reach_sandbox.coordinator import Coordinator
+from reach_sandbox.job import Job
+from reach_sandbox.ledger.history import History
+from reach_sandbox.request import Request
+from reach_sandbox.result import RAN, Result
+
+_WINDOW = 256
+_HELD_OUTPUT = 32 << 10
+_GATHER = 0.005
+
+Numbered = tuple[int, Result]
+
+
+class Stream:
+    """Iterates over bursts of results as they finish, each with its request's position."""
+
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        caller: Caller,
+        requests: Iterable[Request],
+        approver: Approver | None = None,
+    ) -> None:
+        self._coordinator, self._caller, self._approver = coordinator, caller, approver
+        self._requests = requests
+        self._window = max(_WINDOW, 4 * coordinator.width)
+        self._events: SimpleQueue[tuple[int, Result, bool] | BaseException | None] = SimpleQueue()
+        self._jobs: dict[int, Job] = {}
+        self._unread = 0
+        self._flow = threading.Condition()
+        self._feeding = True
+
+    def __iter__(self) -> Iterator[list[Numbered]]:
+        # In a thread of its own, since the requests may come from a pipe that has gone quiet.
+        threading.Thread(target=self._feed, name="reach-feed", daemon=True).start()
+        failure = None
+        try:
+            while self._feeding or self._unread:
+                burst: list[Numbered] = []
+                for event in self._next_events():
+                    if isinstance(event, tuple):
+                        position, result, shelved = event
+                        burst.append((position, self._reload(result) if shelved else result))
+                        if shelved:
+                            yield burst
+                            burst = []
+                    else:
+                        failure = event or failure
+                yield burst
+        finally:
+            self.stop_feeding()
+            for job in list(self._jobs.values()):
+                job.stop()
+        if failure:
+            raise failure
+
+    def stop_feeding(self) -> None:
+        """Safe in a signal handler."""
+        with self._flow:
+            self._feeding = False
+            self._flow.notify()
+        self._events.put(None)
+
+    def _next_events(self) -> list[tuple[int, Result, bool] | BaseException | None]:
+        if self._unread > self._coordinator.width:
+            time.sleep(_GATHER)  # waking for each result would cost the loop its share of the GIL
+        events = [self._events.get()]
+        while not self._events.empty():
+            events.append(self._events.get())
+        with self._flow:
+            self._unread -= sum(isinstance(event, tuple) for event in events)
+            if self._unread <= self._window // 2:
+                self._flow.notify()
+        return events
+
+    def _feed(self) -> None:
+        try:
+            for position, request in enumerate(self._requests):
+                with self._flow:
+                    while self._feeding and self._unread >= self._window:
+                        self._flow.wait()
+                if not self._feeding:
+                    return
+                job = self._coordinator.submit(self._caller, request, self._approver, screen=False)
+                with self._flow:
+                    self._jobs[position] = job
+                    self._unread += 1
+                job.add_done_callback(partial(self._arrive, position))
+        except BaseException as error:
+            self._events.put(error)
+        finally:
+            self.stop_feeding()
+
+    def _arrive(self, position: int, job: Future[Result]) -> None:
+        del self._jobs[position]
+        if error := job.exception():
+            self._events.put(error)
+            with self._flow:
+                self._unread -= 1
+            return
+        result = job.result()
+        # Long output waits in the ledger, however slowly the results are read.
+        size = len(result.stdout_bytes) + len(result.stderr_bytes)
+        if shelved := size > _HELD_OUTPUT and result.status in RAN:
+            result.stdout_bytes = result.stderr_bytes = b""
+        self._events.put((position, result, shelved))
+
+    def _reload(self, result: Result) -> Result:
+        with closing(History(self._coordinator.state)) as history:
+            record = history.get(result.id or 0)
+        if record:
+            result.stdout_bytes = record.result.stdout_bytes
+            result.stderr_bytes = record.result.stderr_bytes
+        result.truncated = record.result.truncated if record else True
+        return result
