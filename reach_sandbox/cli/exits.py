@@ -1,0 +1,32 @@
+"""Exit codes."""
+
+import signal
+
+from reach_sandbox.policy.model import Verdict
+from reach_sandbox.result import Result, Status
+
+NOT_ALL_WELL = 1
+OUR_ERROR = 125
+READER_LEFT = 128 + signal.SIGPIPE
+
+FOR_VERDICT = {Verdict.ALLOW: 0, Verdict.ASK: 10, Verdict.DENY: 20}
+_FOR_STATUS = {
+    Status.OK: 0,
+    Status.PLANNED: 0,
+    Status.BUSY: 75,
+    Status.TIMEOUT: 124,
+    Status.DENIED: 126,
+    Status.NEEDS_APPROVAL: 126,
+    Status.NOT_FOUND: 127,
+}
+
+
+def for_result(result: Result, signalled: int | None) -> int:
+    if result.status in _FOR_STATUS:
+        return _FOR_STATUS[result.status]
+    if result.status in (Status.FAILED, Status.LIMIT):
+        return result.exit_code or OUR_ERROR
+    if result.status in (Status.CANCELLED, Status.SKIPPED):
+        # A handler that exits 0 has cleaned up. It has not done the job.
+        return result.exit_code or 128 + (signalled or signal.SIGTERM)
+    return OUR_ERROR

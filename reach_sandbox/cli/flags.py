@@ -1,0 +1,130 @@
+"""The options that several commands share."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from reach_sandbox.effects.model import Command
+from reach_sandbox.errors import ReachError
+from reach_sandbox.options import make_limits
+from reach_sandbox.request import Consent, IfBusy, Request, Retry
+from reach_sandbox.units import parse_duration
+
+
+def _text(*names: str, metavar: str, help: str) -> Any:
+    return Option(*names, metavar=metavar, help=help)
+
+
+Policy = Annotated[str | None, _text(metavar="NAME|FILE", help="A shipped policy, or a file.")]
+Workspace = Annotated[str | None, _text(metavar="DIR", help="Default: the current directory.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+Words = Annotated[list[str] | None, Argument(metavar="-- PROGRAM ARG...", show_default=False)]
+Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in place of PROGRAM.")]
+
+
+@dataclass(frozen=True)
+class JobFlags:
+    policy: Policy = None
+    workspace: Workspace = None
+    json: Json = False
+    yes: Annotated[bool, Option("--yes", "-y", help="Approve what is of high risk.")] = False
+    yes_critical: Annotated[
+        bool, Option("--yes-critical", help="Approve what is of critical risk too.")
+    ] = False
+    unconfined: Annotated[
+        bool, Option("--unconfined", help="Let a yes lift the sandbox for what needs that.")
+    ] = False
+    dry_run: Annotated[bool, Option("--dry-run", help="Judge, and run nothing.")] = False
+    env: Annotated[
+        list[str] | None, _text("--env", "-e", metavar="NAME[=VALUE]", help="Pass a variable.")
+    ] = None
+    repeatable: Annotated[
+        bool, Option("--repeatable", help="It may run again if it was cut off.")
+    ] = False
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Run again where the stored result is a failure.")
+    ] = False
+    lock: Annotated[list[str] | None, _text(metavar="NAME", help="Hold this lock.")] = None
+    if_busy: Annotated[IfBusy, Option(help="When a lock or the key is taken.")] = "wait"
+    timeout: Annotated[str | None, _text(metavar="TIME", help="Wall time. Default: 1h.")] = None
+    grace: Annotated[
+        str | None, _text(metavar="TIME", help="From SIGTERM to SIGKILL. Default: 10s.")
+    ] = None
+    cpu: Annotated[str | None, _text(metavar="TIME", help="CPU time of all processes.")] = None
+    memory: Annotated[
+        str | None, _text(metavar="SIZE", help="For all processes. Default: half the machine's.")
+    ] = None
+    procs: Annotated[int | None, _text(metavar="N", help="Processes. Default: 4096.")] = None
+    file_size: Annotated[str | None, _text(metavar="SIZE", help="For any one file.")] = None
+    retries: Annotated[int, _text(metavar="N", help="Run again after a failure or timeout.")] = 0
+    retry_delay: Annotated[str, _text(metavar="TIME", help="The first pause. It doubles.")] = "1s"
+    retry_on: Annotated[
+        list[str] | None, _text(metavar="CODE,...", help="Retry only on these exit codes.")
+    ] = None
+    retry_match: Annotated[
+        str | None, _text(metavar="REGEX", help="Retry only if standard error matches.")
+    ] = None
+
+    def request(self, command: Command = "true") -> Request:
+        if (self.retry_on or self.retry_match is not None) and not self.retries:
+            raise ReachError("--retry-on and --retry-match need --retries")
+        return Request(
+            command,
+            env=dict(map(_variable, self.env or ())),
+            repeatable=self.repeatable,
+            retry_failed=self.retry_failed,
+            locks=tuple(self.lock or ()),
+            if_busy=self.if_busy,
+            limits=make_limits(
+                self.timeout, self.grace, self.cpu, self.memory, self.procs, self.file_size
+            ),
+            retry=Retry(
+                times=self.retries,
+                delay=parse_duration(self.retry_delay),
+                exit_codes=_exit_codes(self.retry_on or []),
+                stderr=self.retry_match,
+            ),
+            consent=Consent(self.yes, self.yes_critical, self.unconfined),
+            dry_run=self.dry_run,
+        )
+
+
+def with_job_flags(command: Callable[..., int]) -> Callable[..., int]:
+    """Show typer the fields of `JobFlags` in place of the command's first parameter."""
+    shared = inspect.signature(JobFlags).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def wrapper(**values: Any) -> int:
+        return command(JobFlags(**{name: values.pop(name) for name in shared}), **values)
+
+    wrapper.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return wrapper
+
+
+def one_command(words: list[str] | None, line: str | None) -> Command:
+    if words and line is None:
+        return tuple(words)
+    if line is not None and not words:
+        return line
+    raise ReachError("give one command", "either -- PROGRAM ARG... or -c 'SHELL LINE'")
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, assigned, value = text.partition("=")
+    if not assigned and name not in os.environ:
+        raise ReachError(f"--env {name}: no such variable is set", f"write --env {name}=VALUE")
+    return name, value if assigned else os.environ[name]
+
+
+def _exit_codes(lists: list[str]) -> tuple[int, ...]:
+    codes = [code.strip() for each in lists for code in each.split(",")]
+    for code in codes:
+        if not (code.isdecimal() and len(code) <= 3 and 0 < int(code) < 256):
+            raise ReachError(f"--retry-on: {code!r} is not an exit code from 1 to 255")
+    return tuple(map(int, codes))

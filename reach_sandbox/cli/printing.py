@@ -1,0 +1,104 @@
+"""Everything that reach itself writes. Text from outside cannot steer the terminal."""
+
+import json
+import os
+import shlex
+import sys
+from contextlib import suppress
+from typing import BinaryIO
+
+import typer
+
+from reach_sandbox.cli import exits
+from reach_sandbox.effects.model import Command
+from reach_sandbox.result import Result, Status
+
+_HEADLINES = {
+    Status.DENIED: "denied",
+    Status.NEEDS_APPROVAL: "refused",
+    Status.NOT_FOUND: "not found",
+    Status.PLANNED: "would run",
+}
+_LONGEST_COMMAND = 2000
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Control characters, invisible ones and stray bytes, as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each in keep else _escape(each) for each in text)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def spelled(command: Command) -> str:
+    return visible(command if isinstance(command, str) else shlex.join(command))
+
+
+def shortened(text: str, width: int = _LONGEST_COMMAND) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def say(text: str) -> None:
+    _write(sys.stdout.buffer, f"{visible(text)}\n".encode(sys.stdout.encoding, "backslashreplace"))
+
+
+def say_json(value: object) -> None:
+    _write(sys.stdout.buffer, f"{json.dumps(value)}\n".encode())
+
+
+def complain(headline: str, *details: str) -> None:
+    lines = [f"reach: {headline}", *(f"  {detail}" for detail in details if detail)]
+    with suppress(OSError):  # there is nowhere left to say so
+        print(*map(visible, lines), sep="\n", file=sys.stderr, flush=True)
+
+
+def explain(result: Result, even_if_plain: bool = False) -> None:
+    """Say what the command's own output and exit code do not."""
+    if result.status is Status.OK:
+        return
+    headline = (
+        f"{_HEADLINES.get(result.status, result.status)}: {shortened(spelled(result.command))}"
+    )
+    if result.status is not Status.FAILED or not result.exit_code:
+        complain(headline, result.reason, result.hint)
+    elif even_if_plain:
+        complain(f"{headline} (exit {result.exit_code})")
+
+
+def copy_output(result: Result) -> None:
+    """Each stream whole, if it was kept whole."""
+    streams = (
+        (sys.stdout.buffer, result.stdout_bytes, result.stdout_path),
+        (sys.stderr.buffer, result.stderr_bytes, result.stderr_path),
+    )
+    for sink, data, path in streams:
+        if path and os.path.exists(path):
+            with open(path, "rb") as whole:
+                while chunk := whole.read(1 << 20):
+                    _write(sink, chunk)
+        elif data:
+            _write(sink, data)
+    if result.stderr_bytes:
+        flush()
+    if result.truncated and not (result.stdout_path or result.stderr_path):
+        complain(f"only part of the output of job {result.id} was kept")
+
+
+def flush() -> None:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except BrokenPipeError:
+        raise typer.Exit(exits.READER_LEFT) from None
+
+
+def _write(sink: BinaryIO, data: bytes) -> None:
+    try:
+        sink.write(data)
+    except BrokenPipeError:
+        raise typer.Exit(exits.READER_LEFT) from None

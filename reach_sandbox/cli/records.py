@@ -1,0 +1,140 @@
+"""`reach log`, `show`, `resolve` and `gc`"""
+
+import os
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from reach_sandbox.cli.flags import Json, Workspace
+from reach_sandbox.cli.printing import say, say_json, shortened, spelled
+from reach_sandbox.result import Status
+from reach_sandbox.state import State
+from reach_sandbox.units import format_size, parse_duration, parse_size
+
+if TYPE_CHECKING:
+    from reach_sandbox.ledger.history import History, Record
+
+JobName = Annotated[str, Argument(metavar="ID|KEY", show_default=False)]
+
+_RESOLUTIONS = {"ok": Status.OK, "failed": Status.FAILED, "not-run": Status.SKIPPED}
+
+
+def log(
+    count: Annotated[int, Option("-n", metavar="N", min=0, help="Only the last N.")] = 20,
+    everything: Annotated[bool, Option("--all", help="Every job.")] = False,
+    status: Annotated[
+        list[Status] | None, Option("--status", metavar="STATUS", help="Only these.")
+    ] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Only this batch.")] = None,
+    json: Json = False,
+) -> int:
+    """List the latest jobs, refused ones too."""
+    with closing(_history()) as history:
+        for record in history.latest(None if everything else count, status or (), name):
+            result = record.result
+            if json:
+                say_json(record.to_dict())
+                continue
+            code = "" if result.exit_code is None else result.exit_code
+            say(
+                f"{result.id:>6}  {record.created:%Y-%m-%d %H:%M:%S}  {result.status:<14} {code:>3}"
+                f" {result.duration_s:>8.2f}s  {shortened(spelled(result.command), 100)}"
+            )
+    return 0
+
+
+def show(job: JobName, workspace: Workspace = None, json: Json = False) -> int:
+    """Show all that is recorded of one job."""
+    with closing(_history()) as history:
+        record = history.find(job, _key_space(workspace))
+    if json:
+        say_json(record.to_dict())
+    else:
+        _describe(record)
+    return 0
+
+
+def resolve(
+    job: JobName,
+    outcome: Annotated[
+        Literal["ok", "failed", "not-run"],
+        Option("--as", help="What became of it. After not-run, its key can run again."),
+    ],
+    workspace: Workspace = None,
+    json: Json = False,
+) -> int:
+    """Settle a job that a crash left unknown."""
+    from reach_sandbox.caller import user_name
+
+    with closing(_history()) as history:
+        found = history.find(job, _key_space(workspace)).result
+        resolved = history.resolve(found.id or 0, _RESOLUTIONS[outcome], user_name())
+    if json:
+        say_json(resolved.to_dict())
+    else:
+        say(f"job {resolved.id} is now {resolved.status}")
+    return 0
+
+
+def gc(
+    older_than: Annotated[str, Option(metavar="TIME", help="Drop jobs older than this.")] = "30d",
+    max_size: Annotated[str, Option(metavar="SIZE", help="Then drop the oldest to fit.")] = "1G",
+    json: Json = False,
+) -> int:
+    """Free disk space. Keys stay used, and unknown jobs stay."""
+    from reach_sandbox.ledger.garbage import collect
+
+    age, size = parse_duration(older_than), parse_size(max_size)
+    with closing(_history()) as history:
+        done = collect(history.database, age, size)
+    if json:
+        say_json(done._asdict())
+    else:
+        sizes = f"{format_size(done.size_before)} is now {format_size(done.size_after)}"
+        say(f"removed {done.removed} jobs and the output of {done.stripped} keyed ones: {sizes}")
+    return 0
+
+
+def _history() -> "History":
+    from reach_sandbox.ledger.history import History
+
+    return History(State.find(os.environ))
+
+
+def _key_space(workspace: str | None) -> str:
+    return os.path.realpath(workspace or ".")
+
+
+def _describe(record: "Record") -> None:
+    result, decision = record.result, record.decision or {}
+    usage = f"{result.duration_s:.3f}s, {result.cpu_s:.3f}s of CPU, {format_size(result.max_rss)}"
+    fields = [
+        ("job", result.id),
+        ("command", spelled(result.command)),
+        ("status", result.status),
+        ("exit code", result.exit_code),
+        ("reason", result.reason),
+        ("next", result.hint),
+        ("key", result.key),
+        ("batch", record.batch),
+        ("asked", f"{record.created:%Y-%m-%d %H:%M:%S %z} by {record.subject} in {record.cwd}"),
+        ("verdict", result.verdict and f"{result.verdict} (risk: {result.risk})"),
+        *(("rule", rule) for rule in decision.get("rules", ())),
+        *(("grant", f"{kind}: {what}") for kind, what in decision.get("grant", {}).items()),
+        ("approved", record.approved_by and f"by {record.approved_by}"),
+        ("isolation", result.isolation),
+        ("attempts", result.attempts if result.attempts > 1 else None),
+        ("used", usage if result.duration_s else None),
+        ("stdout in", result.stdout_path),
+        ("stderr in", result.stderr_path),
+        ("output", "not all of it is shown" if result.truncated else None),
+    ]
+    for label, value in fields:
+        if value not in (None, ""):
+            say(f"{label:<10} {value}")
+    for label, text in (("stdout", result.stdout), ("stderr", result.stderr)):
+        if text:
+            say(f"--- {label}")
+            for line in text.removesuffix("\n").split("\n"):
+                say(line.expandtabs())

@@ -1,0 +1,51 @@
+"""`reach run`"""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+from msgspec import structs
+from typer import Option
+
+from reach_sandbox.cli import exits, stdin
+from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_job_flags
+from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
+from reach_sandbox.options import spool
+from reach_sandbox.request import Input
+
+_STILL_READING = "reading standard input to its end, to keep a copy; -n gives the command none"
+
+
+@with_job_flags
+def run(
+    flags: JobFlags,
+    words: Words = None,
+    line: Line = None,
+    key: Annotated[
+        str | None,
+        Option("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
+    ] = None,
+    no_input: Annotated[bool, Option("-n", "--no-input", help="Give it no input.")] = False,
+) -> int:
+    """Run one command."""
+    from reach_sandbox.cli.session import open_session
+
+    request = flags.request(one_command(words, line))
+    request = structs.replace(request, key=key, sinks=None if flags.json else (1, 2))
+    with ExitStack() as stack:
+        session = stack.enter_context(open_session(flags.policy, flags.workspace, workers=1))
+        if stdin.is_present() and not (no_input or flags.dry_run):
+            source: Input | None = Input(0)
+            if key is not None or flags.retries:
+                copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
+                stack.enter_context(copy)
+            request = structs.replace(request, input=source)
+        session.catch_signals()
+        result = session.coordinator.submit(session.caller, request).result()
+        if flags.json:
+            say_json(result.to_dict())
+        elif result.replayed:
+            copy_output(result)
+        flush()
+        if not flags.json:
+            explain(result)
+    return exits.for_result(result, session.signalled)
