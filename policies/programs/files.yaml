@@ -29,6 +29,12 @@ mkfifo:
   operands: create*
   flags: -m|--mode=
 
+mktemp:
+  operands: create # without a template, it uses the job's own TMPDIR
+  flags: -d|--directory -u|--dry-run -q|--quiet --suffix= -p=write -t
+  when:
+    -p -t: {operands: text}
+
 touch:
   operands: write*
   flags: -a -m -f -c|--no-create -d|--date= -t= -r|--reference=read --time=

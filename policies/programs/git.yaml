@@ -110,7 +110,6 @@ git:
       default: .git
       recursive: yes
       flags: -q|--quiet -b|--initial-branch=
-      does: write .git/config
     add stage:
       operands: text*
       does: &records write REPO/.git/**
@@ -141,7 +140,7 @@ git:
       when:
         --force: &discards {does: [*edits, "delete ?"]}
     checkout:
-      operands: discard*
+      operands: branch-or-path*
       does: *edits
       flags: -b= -B= --detach -q|--quiet -f|--force --ours --theirs
       when:

@@ -9,7 +9,7 @@ zsh ksh su:
   flags: -c|--command=script -l|--login
   does: code runs another shell
 
-"echo true false yes":
+"echo true false yes :":
   reader: yes
   syntax: plain
   operands: text*
@@ -30,7 +30,7 @@ pwd:
 
 cd pushd:
   reader: yes
-  operands: read
+  operands: read*
   flags: -L -P
 
 popd dirs wait exit break continue shift umask:
@@ -77,7 +77,7 @@ setsid:
 
 env:
   operands: environment
-  flags: -i|--ignore-environment -u|--unset= -C|--chdir=chdir -0|--null -v|--debug
+  flags: -|-i|--ignore-environment -u|--unset= -C|--chdir=chdir -0|--null -v|--debug
     -S|--split-string=script
   when:
     -i -u: {clears-environment: yes}

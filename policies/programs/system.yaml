@@ -55,7 +55,7 @@ hostname:
   flags: -s|--short -f|--fqdn -d|--domain -i|--ip-address -I|--all-ip-addresses
 
 date:
-  operands: text
+  operands: date-format
   flags: -d|--date= -f|--file=read -I|--iso-8601=? -R|--rfc-email --rfc-3339= -r|--reference=read
     -u|--universal|--utc -s|--set=
   when:
@@ -72,3 +72,22 @@ mkfs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkfs.xfs mkfs.btrfs mkfs.vfat mke2fs mkswap w
   does: system erases a file system
   needs: unconfined
   flags: -t|--type= -L|--label= -F -f|--force -q -a|--all
+
+systemctl:
+  needs: unconfined
+  shared-flags: --user --system --no-pager --no-legend -l|--full -a|--all -q|--quiet -t|--type=
+    --state= -p|--property= --value -n|--lines= --failed --now --no-block
+  commands:
+    status: &asks {operands: text*}
+    show: *asks
+    cat: *asks
+    is-active: *asks
+    is-enabled: *asks
+    list-units: *asks
+    start: &changes {operands: text*, does: system changes services}
+    stop: *changes
+    restart: *changes
+    reload: *changes
+    enable: *changes
+    disable: *changes
+    daemon-reload: *changes

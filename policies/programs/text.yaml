@@ -38,7 +38,7 @@ rg:
     --type-add= -u|--unrestricted -.|--hidden --no-ignore --no-ignore-vcs --ignore-file=read
     -L|--follow -d|--max-depth= --max-filesize= -M|--max-columns= -a|--text -0|--null
     -j|--threads= -p|--pretty --color= --column --heading --no-heading --json --vimgrep --sort=
-    --sortr= --stats --trim --no-messages --no-config --passthru -V|--version
+    --sortr= --stats --trim --no-messages --no-config --passthru -V|--version --pre=code
   when:
     --regexp --file --files: {operands: read*}
 
@@ -86,7 +86,7 @@ sort:
     -i|--ignore-nonprinting -M|--month-sort -h|--human-numeric-sort -n|--numeric-sort
     -R|--random-sort -r|--reverse -V|--version-sort --sort= -c -C --check=? -k|--key= -m|--merge
     -o|--output=write -s|--stable -S|--buffer-size= -t|--field-separator= -u|--unique --parallel=
-    -T|--temporary-directory=write -z|--zero-terminated --files0-from=read-list
+    -T|--temporary-directory=write -z|--zero-terminated --files0-from=read-list --version
 
 uniq:
   operands: read output

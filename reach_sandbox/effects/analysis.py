@@ -32,9 +32,13 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
     script = parse(command)
     body = script.body
     if isinstance(body, Simple) and not (script.problem or body.assignments or body.redirects):
-        words = body.words
-        if _all_final(words) and (words[0] not in BUILTINS or words in (["true"], ["false"])):
+        words: Sequence[Word] = body.words
+        if _all_final(words) and words[0] not in BUILTINS:
             return _direct(calls, body.text, words, setting)
+        if _all_final(words) and tuple(words) in (("true",), ("false",)):
+            analysis = _direct(Calls(scene, programs, read_script), body.text, words, setting)
+            if analysis.executable and analysis.parts[0].trusted:  # the builtin's exact twin
+                return analysis
     follow(calls, command, script, setting)
     # Loops repeat their parts.
     return Analysis(tuple(dict.fromkeys(calls.parts)), tuple(calls.variables))

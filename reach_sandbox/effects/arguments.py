@@ -1,6 +1,6 @@
 """Sorting a program's arguments into flags, their values, subcommands and operands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from reach_sandbox.effects.usage import Flag, Usage
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
@@ -14,6 +14,7 @@ class Arguments:
 
     __slots__ = (
         "_pending",
+        "after_dashes",
         "doubt",
         "flags",
         "operands",
@@ -30,6 +31,8 @@ class Arguments:
         self.flags: set[str] = set()
         self.values: list[tuple[Flag, Arg]] = []
         self.operands: list[Arg] = []
+        self.after_dashes: Collection[Arg] = ()
+        """The operands that followed `--`."""
         self.doubt: str | None = None
         """The first thing that was not understood."""
         self.stray = False
@@ -50,10 +53,11 @@ class Arguments:
             arg = pending.pop()
             if isinstance(arg, Unknown):
                 self._unknown(arg)
-            elif not arg.startswith("-") or arg == "-":
+            elif not arg.startswith("-") or (arg == "-" and arg not in self.usage.flags):
                 self._operand(arg)
             elif arg == "--":
                 if not self.usage.commands:
+                    self.after_dashes = frozenset(pending)
                     self._take_rest()
             elif flag := self.usage.flags.get(arg):
                 self._flag(flag, None)

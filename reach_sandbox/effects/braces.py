@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from reach_sandbox.shell.tree import Literal, Parameter, Piece, Pieces
+from reach_sandbox.shell.tree import Literal, Parameter, Piece, Pieces, is_bare
 
 MAX_WORDS = 1024
 MAX_BRACES = 16
@@ -20,11 +20,11 @@ class Unexpandable(Exception):
 
 
 def expand_braces(pieces: Pieces) -> list[Pieces]:
-    if not any(_is_bare(piece, "{") for piece in pieces):
+    if not any(_holds(piece, "{") for piece in pieces):
         return [pieces]
     tokens: list[Piece] = []
     for piece in pieces:
-        if isinstance(piece, Literal) and not piece.quoted:
+        if is_bare(piece):
             tokens += [Literal(text, False) for text in _MARKS.split(piece.text) if text]
         else:
             tokens.append(piece)
@@ -36,15 +36,15 @@ def expand_braces(pieces: Pieces) -> list[Pieces]:
     return words
 
 
-def _is_bare(piece: Piece, character: str) -> bool:
-    return isinstance(piece, Literal) and not piece.quoted and character in piece.text
+def _holds(piece: Piece, text: str) -> bool:
+    return is_bare(piece) and text in piece.text
 
 
 def _forms_a_name(left: Piece, right: Piece) -> bool:
     """Braces expand first, so `$a{b,c}` means `$ab $ac`."""
     if isinstance(left, Parameter) and not left.braced and not left.quoted:
-        return isinstance(right, Literal) and not right.quoted and right.text[0] not in "./-"
-    return _is_bare(left, "$")
+        return is_bare(right) and right.text[0] not in "./-"
+    return _holds(left, "$")
 
 
 def _expand(tokens: Pieces) -> list[Pieces]:
@@ -81,7 +81,7 @@ def _group(tokens: Pieces, start: int) -> tuple[list[Pieces], int] | None:
 
 
 def _sequence(inside: Pieces) -> list[Pieces]:
-    if not any(_is_bare(piece, "..") for piece in inside):
+    if not any(_holds(piece, "..") for piece in inside):
         return []
     text = inside[0].text if len(inside) == 1 and isinstance(inside[0], Literal) else ""
     if _LETTERS.fullmatch(text):

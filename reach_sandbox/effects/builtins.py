@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from reach_sandbox.effects.arguments import Arguments
-from reach_sandbox.effects.expansion import ASSIGNMENT, Expander
+from reach_sandbox.effects.environment import ASSIGNMENT
+from reach_sandbox.effects.expansion import Expander
 from reach_sandbox.effects.paths import resolve
 from reach_sandbox.effects.state import Outcome
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
@@ -19,6 +20,7 @@ BUILTINS = DECLARATIONS | {
     *("return", "set", "shift", "shopt", "source", "suspend", "test", "times", "trap", "true"),
     *("type", "ulimit", "umask", "unalias", "unset", "wait"),
 }
+STATELESS = frozenset(["echo", "true", "false", ":", "test", "[", "pwd", "type"])
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -32,8 +34,6 @@ def run_builtin(name: str, arguments: Arguments, shell: Expander, stdin: Arg | N
         _read(arguments, shell, stdin)
     elif change := _CHANGES.get(name):
         change(arguments, shell)
-    if shell.footprint.runs_code:
-        shell.state = shell.state.forget()
     return shell.state, shell.state
 
 
@@ -81,14 +81,14 @@ def _unset(arguments: Arguments, shell: Expander) -> None:
 
 def _read(arguments: Arguments, shell: Expander, stdin: Arg | None) -> None:
     whole_line = len(arguments.operands) == 1 and arguments.flags <= {"-r", "-d"}
-    value = stdin if whole_line and isinstance(stdin, Unknown) else ONE_WORD
+    value = stdin if whole_line and isinstance(stdin, Unknown) and stdin.under else ONE_WORD
     _set_all(arguments.operands or ["REPLY"], value, shell)
 
 
 def _printf(arguments: Arguments, shell: Expander) -> None:
     _set_all([value for _, value in arguments.values], ONE_WORD, shell)
     template = arguments.operands[0] if arguments.operands else ""
-    if isinstance(template, Unknown) and template.may_be_flag and arguments.operands[1:]:
+    if isinstance(template, Unknown) and (template.many or arguments.operands[1:]):
         shell.footprint.code("printf gets a format that is not known")
     elif isinstance(template, str) and re.search(r"%[-+ #0-9.*hlLjzt']*+n", template):
         shell.footprint.code("printf assigns with %n")
@@ -107,4 +107,3 @@ _CHANGES: dict[str, Callable[[Arguments, Expander], None]] = {
     "printf": _printf,
     "shift": _reposition,
 }
-STATELESS = frozenset(["echo", "true", "false", ":", "test", "[", "pwd", "type"])

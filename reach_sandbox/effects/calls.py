@@ -134,7 +134,8 @@ class Calls:
         if roles.wrapped or "script" in roles.deferred:
             self._unwrap(roles, arguments, script, setting)
         elif behaviour.selects_lines and not footprint.effects:
-            return setting.stdin if isinstance(setting.stdin, Unknown) else None
+            stdin = setting.stdin
+            return stdin if isinstance(stdin, Unknown) and stdin.under else None
         return None
 
     def _locate(self, word: Arg, setting: Setting) -> tuple[str | None, bool]:
@@ -198,20 +199,20 @@ class Calls:
 
     def _start(self, argv: list[Arg], setting: Setting) -> None:
         if argv:
-            self.line.spend(len(argv))
+            self.line.spend(1 + (len(argv) >> 4))
             self.call(
                 " ".join(word if isinstance(word, str) else "…" for word in argv), argv, setting
             )
 
     def read_words_as_script(self, words: Sequence[Arg], setting: Setting) -> None:
-        texts = [word if isinstance(word, str) else f"{word.prefix}$_" for word in words]
+        texts = [word if isinstance(word, str) else word.outline for word in words]
         self.read_script(self, " ".join(texts), _deeper(setting), ())
 
     def _script(self, script: Arg, setting: Setting, positional: Sequence[Arg]) -> None:
         if isinstance(script, str):
             self.read_script(self, script, setting, positional)
         else:
-            self.add_code(f"{script.prefix}…", "a shell gets a script that is not known")
+            self.add_code(script.outline, "a shell gets a script that is not known")
             self.read_words_as_script([script], setting)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(\+?)=")
+
 HARMLESS = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLUMNS|LINES|NO_COLOR|CLICOLOR(_FORCE)?")
 """They change how output looks, and no more."""
 
@@ -21,3 +23,6 @@ SET_BY_BASH = re.compile(
     r"|PIPESTATUS|REPLY|SHELL|SHELLOPTS|SHLVL|DIRSTACK|FUNCNAME|MAPFILE|PS[0-4]|IFS"
 )
 """Their values in the job need not be the caller's."""
+
+SUPPLIED = frozenset(["PATH", "TERM", "TMPDIR", "USER", "LOGNAME", "LANG", "PAGER", "GIT_PAGER"])
+"""A job may have these even if the caller does not."""

@@ -1,17 +1,28 @@
 """From words to arguments, the way bash expands them."""
 
 import fnmatch
-import pwd
 import re
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from reach_sandbox.effects.braces import Unexpandable, expand_braces
 from reach_sandbox.effects.calls import Calls
-from reach_sandbox.effects.environment import ARITHMETIC, NUMERIC, SET_BY_BASH, STEERING
+from reach_sandbox.effects.environment import ARITHMETIC, NUMERIC, SET_BY_BASH, STEERING, SUPPLIED
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.globs import MAX_PATTERN, expand_glob, is_glob, to_pattern
 from reach_sandbox.effects.state import State
-from reach_sandbox.effects.words import ANY_WORDS, NUMBER, ONE_WORD, PIPE, Arg, Unknown, is_number
+from reach_sandbox.effects.tildes import expand_tildes
+from reach_sandbox.effects.words import (
+    ANY_WORDS,
+    GAP,
+    NUMBER,
+    ONE_WORD,
+    PIPE,
+    Arg,
+    Unknown,
+    is_number,
+)
 from reach_sandbox.shell.tree import (
     Arithmetic,
     Literal,
@@ -22,13 +33,13 @@ from reach_sandbox.shell.tree import (
     ProcessSubstitution,
     Substitution,
     Word,
+    is_bare,
 )
 
-ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(\+?)=")
+Substitute = Callable[[Node, State], Unknown | None]
+"""Follows the commands of a `$( )`, and returns what each line of their output names."""
 
 _BLANKS = re.compile(r"[ \t\n]+")
-_LEADING_TILDE = re.compile(r"\A(~[^/]*+)")
-_TILDES_IN_VALUE = re.compile(r"(?:\A|(?<=:))(~[^/:]*+)")
 _IDENTIFIER = re.compile(r"(?<![\w#])[A-Za-z_]\w*+")
 _INITIALIZER = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+=(?!=)")
 _MUTATION = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
@@ -45,7 +56,7 @@ class Expander:
         state: State,
         directory: str | None,
         footprint: Footprint,
-        substitute: Callable[[Node, State], object],
+        substitute: Substitute,
     ) -> None:
         self.calls = calls
         self.state = state
@@ -67,19 +78,21 @@ class Expander:
                 args.append(ANY_WORDS)
                 continue
             for variant in variants:
-                args += self._fields(self._tildes(variant))
+                # After braces have multiplied it, a word no longer counts as an assignment.
+                args += self._fields(expand_tildes(variant, may_assign=len(variants) == 1))
         return args
 
     def text(self, word: Word, assigned: bool = False) -> Arg:
         """Expand without splitting or globbing, as on the right of an assignment."""
         if isinstance(word, str):
             return word
-        return _join([self._value(piece) for piece in self._tildes(word, assigned)])
+        return _join([self._value(piece) for piece in expand_tildes(word, assigned)])
 
     def assign(self, name: str, value: Arg | None, export: bool = False) -> None:
         if name in ARITHMETIC and value is not None and not is_number(value):
             self.footprint.code(f"bash evaluates what is assigned to {name}")
         inherited = name == "HOME" or name in self.calls.scene.environ or STEERING.fullmatch(name)
+        self.calls.line.spend(1 + (len(self.state.variables) >> 5))
         self.state = self.state.assign(name, value, export or bool(inherited))
 
     def lookup(self, name: str) -> Arg | None:
@@ -87,6 +100,9 @@ class Expander:
         state, scene = self.state, self.calls.scene
         if name in NUMERIC:
             return NUMBER
+        if name == "~":
+            home = self.lookup("HOME")
+            return ONE_WORD if home is None else home
         if name in state.variables:
             return state.variables[name]
         if name == "PWD":
@@ -97,7 +113,7 @@ class Expander:
             self.calls.variables[name] = None
         if not state.inherits or not name.isidentifier() or SET_BY_BASH.fullmatch(name):
             return ONE_WORD
-        return scene.environ.get(name)
+        return scene.environ.get(name, ONE_WORD if name in SUPPLIED else None)
 
     def arithmetic(self, expression: Pieces) -> None:
         """Bash evaluates each variable as an expression, which can hide a command."""
@@ -145,8 +161,8 @@ class Expander:
                 self.arithmetic(piece.expression)
                 value = NUMBER
             case Substitution() | ProcessSubstitution():
-                self.substitute(piece.body, self.state.moved([self.pwd]))
-                value = ONE_WORD if isinstance(piece, Substitution) else PIPE
+                listing = self.substitute(piece.body, self.state.moved([self.pwd]))
+                value = (listing or ONE_WORD) if isinstance(piece, Substitution) else PIPE
         self.calls.line.spend(1 + (len(value) >> 6 if isinstance(value, str) else 0))
         return value
 
@@ -172,7 +188,7 @@ class Expander:
         operand = self.text(parameter.operand)
         missing = value is None or (value == "" and operator[0] == ":")
         if operator[-1] == "=" and (missing or isinstance(value, Unknown)):
-            self.assign(name, operand if missing else ONE_WORD)
+            self.assign(name, ONE_WORD)  # not the operand: this expansion may be skipped
         if isinstance(value, Unknown) or operator[-1] not in "-=+?":
             return ANY_WORDS if operand == ANY_WORDS else vague
         if operator[-1] == "?" or missing == (operator[-1] == "+"):
@@ -191,6 +207,7 @@ class Expander:
             return None
         if len(value) > MAX_PATTERN:
             return None
+        self.calls.line.spend(len(value) >> 4)
         cuts = range(len(value) + 1)
         for cut in cuts if operator in ("#", "%%") else reversed(cuts):
             head, tail = value[:cut], value[cut:]
@@ -199,72 +216,22 @@ class Expander:
                 return kept
         return value
 
-    def _tildes(self, word: Pieces, assigned: bool = False) -> Pieces:
-        """Put home directories in. They also expand after `=` and `:` in an assignment."""
-        if not any(isinstance(piece, Literal) and "~" in piece.text for piece in word):
-            return word
-        pieces = _joined(word)
-        result: list[Piece] = []
-        first = pieces[0]
-        if not assigned and isinstance(first, Literal) and not first.quoted:
-            if name := ASSIGNMENT.match(first.text):
-                assigned = True
-                result.append(Literal(name[0], False))
-                pieces[0] = Literal(first.text[name.end() :], False)
-        for index, piece in enumerate(pieces):
-            if not isinstance(piece, Literal) or piece.quoted or (index and not assigned):
-                result.append(piece)
-                continue
-            texts = (_TILDES_IN_VALUE if assigned else _LEADING_TILDE).split(piece.text)
-            for place, text in enumerate(texts):
-                starts = place > 1 or texts[0] or index == 0
-                ends = place < len(texts) - 2 or texts[-1] or index == len(pieces) - 1
-                if place % 2 and starts and ends:
-                    result.append(self._home(text[1:]))
-                elif text:
-                    result.append(Literal(text, False))
-        return tuple(result)
-
-    def _home(self, user: str) -> Piece:
-        if not user and self.lookup("HOME") is None:
-            return Parameter("_", quoted=True)
-        if not user or user[0] in "+-0123456789":
-            return Parameter({"": "HOME", "+": "PWD"}.get(user, "OLDPWD"), quoted=True)
-        try:
-            return Literal(pwd.getpwnam(user).pw_dir, True)
-        except KeyError:
-            return Literal(f"~{user}", False)
-
 
 def _is_plain(piece: Piece) -> bool:
-    return isinstance(piece, Literal) and not piece.quoted and "~" not in piece.text
+    return is_bare(piece) and "~" not in piece.text
 
 
 def _splits(piece: Piece) -> bool:
     return isinstance(piece, Parameter | Substitution) and not piece.quoted
 
 
-def _joined(word: Pieces) -> list[Piece]:
-    """The pieces, with the bare text that braces took apart put together again."""
-    pieces: list[Piece] = []
-    for piece in word:
-        last = pieces[-1] if pieces else None
-        if isinstance(piece, Literal) and isinstance(last, Literal):
-            if not piece.quoted and not last.quoted:
-                pieces[-1] = Literal(last.text + piece.text, False)
-                continue
-        pieces.append(piece)
-    return pieces
-
-
 def _join(values: list[Arg]) -> Arg:
     if len(values) == 1:
         return values[0]
-    texts = []
-    for value in values:
+    texts = [value if isinstance(value, str) else GAP for value in values]
+    for index, value in enumerate(values):
         if isinstance(value, Unknown):
-            return Unknown("".join(texts) + value.prefix)
-        texts.append(value)
+            return Unknown("".join(texts[:index]) + value.prefix, outline="".join(texts))
     return "".join(texts)
 
 
@@ -276,4 +243,4 @@ def _vague(pieces: Pieces, values: list[Arg]) -> Unknown:
         (_splits(piece) and not is_number(value)) or (isinstance(value, Unknown) and value.many)
         for piece, value in zip(pieces, values, strict=True)
     )
-    return Unknown("" if many else whole.prefix, many, whole.under, whole.number)
+    return replace(whole, prefix="", many=True) if many else whole

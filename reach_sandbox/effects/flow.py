@@ -16,7 +16,7 @@ MAX_ROUNDS = 256
 
 
 def read_script(calls: Calls, text: str, setting: Setting, positional: Sequence[Arg]) -> None:
-    calls.line.spend(len(text) >> 4)
+    calls.line.spend(len(text) >> 5)
     follow(calls, text, parse(text, calls.line.nesting), setting, positional)
 
 
@@ -39,18 +39,16 @@ def follow(
 class _Flow:
     def __init__(self, calls: Calls, setting: Setting) -> None:
         self.calls = calls
-        self.simple = SimpleFlow(calls, setting, self.run)
+        self.simple = SimpleFlow(calls, setting, self._output)
         self.rounds = 1
 
     def run(self, node: tree.Node, state: State, stdin: Arg | None = None) -> Outcome:
-        self.calls.line.spend(1 + (len(state.variables) >> 3))
+        self.calls.line.spend(1 + (len(state.variables) >> 5))
         match node:
             case tree.Simple():
                 return self.simple.run(node, state, stdin)
             case tree.Pipeline():
-                for command in node.commands:
-                    self.run(command, state, stdin)
-                    stdin = self.simple.listing if isinstance(command, tree.Simple) else None
+                self._output(node, state)
             case tree.Chain():
                 return self._chain(node, state)
             case tree.Block():
@@ -86,6 +84,14 @@ class _Flow:
                 self.run(node.body, state.forget())
                 state = state.forget()
         return state, state
+
+    def _output(self, node: tree.Node, state: State) -> Unknown | None:
+        """Follow commands whose output is taken, and return what each line of it names."""
+        listing = None
+        for command in node.commands if isinstance(node, tree.Pipeline) else [node]:
+            self.run(command, state, listing)
+            listing = self.simple.listing if isinstance(command, tree.Simple) else None
+        return listing
 
     def _after(self, node: tree.Node, state: State) -> State:
         return State.merge(*self.run(node, state))
@@ -137,8 +143,10 @@ class _Flow:
         self.rounds *= len(items)
         first_jump = len(self.simple.jumps)
         for each in items:
-            state = reduce(State.merge, self.simple.jumps[first_jump:], one_round(state, each))
-            self.simple.jumps[first_jump:] = [state] if self.simple.jumps[first_jump:] else []
+            state = one_round(state, each)
+            if jumps := self.simple.jumps[first_jump:]:
+                state = reduce(State.merge, jumps, state)
+                self.simple.jumps[first_jump:] = [state]  # `break 2` concerns outer loops too
         self.rounds //= len(items)
         return state
 

@@ -42,7 +42,7 @@ def is_glob(field: Sequence[Literal]) -> bool:
 def expand_glob(field: Sequence[Literal], footprint: Footprint) -> Sequence[Arg]:
     """The names that match. The shell lists directories to find them, which is a read."""
     text = "".join(chunk.text for chunk in field)
-    pattern = to_pattern(field)
+    pattern = None if "//" in text else to_pattern(field)  # bash drops some of those slashes
     names = None if pattern is None else _matches(pattern, footprint)
     if names is None:
         return [_somewhere(text, footprint)]

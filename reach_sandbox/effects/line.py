@@ -4,7 +4,7 @@ import os
 
 from reach_sandbox.errors import ReachError
 
-MAX_STEPS = 200_000
+MAX_STEPS = 50_000
 """Words and commands, counted after braces, globs and loops have multiplied them."""
 MAX_ENTRIES = 50_000
 """Directory entries that globs may look at. Past that, their matches are not listed."""

@@ -119,13 +119,3 @@ def _is_plain_file(path: str) -> bool:
 
 def _leads_into(path: str, workspace: str | None) -> bool:
     return is_within(path, workspace) or is_within(resolve(path, None) or path, workspace)
-
-
-def repository_root(cwd: str) -> str:
-    """The top of the git work tree around a directory, or that directory if there is none."""
-    directory = cwd
-    while directory:
-        if os.access(f"{directory}/.git", os.F_OK):
-            return directory
-        directory = directory[: directory.rfind("/")]
-    return cwd

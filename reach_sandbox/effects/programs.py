@@ -15,7 +15,7 @@ from reach_sandbox.effects.words import ANY_WORDS, known
 from reach_sandbox.errors import ReachError
 
 _SHIPPED = os.path.join(os.path.dirname(reach_policies.__file__), "programs")
-_ENTRY = re.compile(r"^([^\s#][^:\n]*):.*\n(?:[ #].*\n|\n)*", re.MULTILINE)
+_ENTRY = re.compile(r'^("[^"]+"|[^\s#][^:\n]*):.*\n(?:[ #].*\n|\n)*', re.MULTILINE)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.awk import read_awk
 from reach_sandbox.effects.footprint import Footprint
+from reach_sandbox.effects.git import GIT_ROLES, apply_git_role, in_repository
 from reach_sandbox.effects.model import Kind
-from reach_sandbox.effects.paths import repository_root
 from reach_sandbox.effects.sed import read_sed
 from reach_sandbox.effects.transfers import Transfer
 from reach_sandbox.effects.usage import WRAPPER_ROLES, Behaviour
@@ -17,7 +17,6 @@ from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 _HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/@\\?#]*@)?(\[[\da-f:]+\]|[\w.-]+)(?:[:/?#]|\Z)")
 _REMOTE = re.compile(r"[^/]+:")
 _HARMLESS_SHELL_OPTION = re.compile(r"\+[euxvo]+|pipefail|errexit|nounset|xtrace|verbose")
-_REFSPEC_FLAGS = {"+": "--force", ":": "--delete"}
 _TRANSFER_ROLES = frozenset(
     ["copy", "move", "link", "destination", "new-name", "link-name", "into"]
 )
@@ -51,9 +50,11 @@ class Roles:
             self._imply(role, target)
         self.recursive = behaviour.recursive
         self._operands(arguments.operands)
-        for refspec in self.deferred.get("refspec", ()):
-            if isinstance(refspec, str) and refspec[:1] in _REFSPEC_FLAGS:
-                arguments.flags.add(_REFSPEC_FLAGS[refspec[0]])
+        if not self.deferred:
+            return
+        for role in sorted(GIT_ROLES.intersection(self.deferred)):
+            for arg in self.deferred[role]:
+                apply_git_role(role, arg, arguments, self.footprint)
         if "sed" in self.deferred:
             self._script(self.deferred["sed"], "sed", read_sed)
         if "awk" in self.deferred:
@@ -86,13 +87,12 @@ class Roles:
         """An entry of `does`: `?` is unknown, `REPO` the work tree, and `/**` all beneath."""
         self.recursive = target.endswith("/**")
         target = target.removesuffix("/**")
-        cwd = self.footprint.cwd
         if role == "code":
             self.footprint.code(target)
-        elif target == "?" or (target.startswith("REPO") and cwd is None):
+        elif target == "?":
             self._assign(role, ONE_WORD)
-        elif target.startswith("REPO") and cwd:
-            self._assign(role, repository_root(cwd) + target.removeprefix("REPO"))
+        elif target.startswith("REPO"):
+            self._assign(role, in_repository(target.removeprefix("REPO"), self.footprint.cwd))
         else:
             self._assign(role, target)
 
@@ -180,25 +180,16 @@ class Roles:
         if not (isinstance(arg, str) and _HARMLESS_SHELL_OPTION.fullmatch(arg)):
             self.footprint.code("an option that changes how the shell reads commands")
 
-    def ref(self, arg: Arg) -> None:
-        self._imply("write", "REPO/.git/**")
+    def date_format(self, arg: Arg) -> None:
+        if not (arg if isinstance(arg, str) else arg.prefix).startswith("+"):
+            self.system("sets the clock")
 
-    def repo_setting(self, arg: Arg) -> None:
-        self._imply("create", "REPO/.git/config")
-
-    def user_setting(self, arg: Arg) -> None:
-        self.create(f"{self.footprint.line.home}/.gitconfig")
-
-    def revision(self, arg: Arg) -> None:
-        """Git takes a revision or a path in the same place."""
-        self.footprint.read_if_present(arg)
-
-    def discard(self, arg: Arg) -> None:
-        """`git checkout NAME` switches branch, unless NAME is a path, whose changes it drops."""
-        if not isinstance(arg, str) or arg.startswith(":") or re.search(r"[*?\[]", arg):
-            self.delete(ONE_WORD)
-        elif (path := self.footprint.resolve(arg, follow=False)) is None or os.path.lexists(path):
-            self.delete(Unknown(under=(path,)) if path and os.path.isdir(path) else arg)
+    def upload(self, arg: Arg) -> None:
+        """Text to send, or `@FILE`, as curl takes it."""
+        if not isinstance(arg, str):
+            self.read(ONE_WORD)
+        elif arg.startswith("@"):
+            self.read(arg[1:])
 
     def setting(self, arg: Arg) -> None:
         """An operand of the form `if=FILE` or `of=FILE`, as `dd` takes them."""
@@ -231,10 +222,7 @@ _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "system": Roles.system,
     "code": Roles.code,
     "shell-option": Roles.shell_option,
-    "repo-setting": Roles.repo_setting,
-    "user-setting": Roles.user_setting,
-    "ref": Roles.ref,
-    "revision": Roles.revision,
-    "discard": Roles.discard,
+    "date-format": Roles.date_format,
+    "upload": Roles.upload,
     "setting": Roles.setting,
 }

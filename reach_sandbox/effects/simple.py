@@ -1,30 +1,31 @@
 """Following one simple command: its words, assignments and redirects."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from msgspec.structs import replace
 
 from reach_sandbox.effects.arguments import GENERIC, Arguments
+from reach_sandbox.effects.braces import Unexpandable, expand_braces
 from reach_sandbox.effects.builtins import BUILTINS, DECLARATIONS, STATELESS, run_builtin
 from reach_sandbox.effects.calls import Calls, Setting
-from reach_sandbox.effects.expansion import ASSIGNMENT, Expander
+from reach_sandbox.effects.environment import ASSIGNMENT
+from reach_sandbox.effects.expansion import Expander, Substitute
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.effects.paths import resolve
 from reach_sandbox.effects.state import Outcome, State
+from reach_sandbox.effects.tildes import expand_tildes
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
-from reach_sandbox.shell.tree import Assignment, Literal, Node, Redirect, Simple, Word
+from reach_sandbox.shell.tree import Assignment, Pieces, Redirect, Simple, Word, is_bare
 
 _DESCRIPTOR = re.compile(r"[0-9]+-?|-")
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 
 
 class SimpleFlow:
-    def __init__(
-        self, calls: Calls, setting: Setting, substitute: Callable[[Node, State], object]
-    ) -> None:
+    def __init__(self, calls: Calls, setting: Setting, substitute: Substitute) -> None:
         self.calls = calls
         self.setting = setting
         self.substitute = substitute
@@ -37,13 +38,14 @@ class SimpleFlow:
         """An expander for each directory that the line may be in."""
         calls = self.calls
         for directory in state.directories or (self.setting.cwd,):
-            known = directory is None or directory == self.setting.cwd
-            cwd = directory if known else resolve(directory or "/", None)
+            cwd = directory
+            if directory is not None and directory != self.setting.cwd:
+                cwd = resolve(directory, None)
             here = state.moved([directory]) if len(state.directories) > 1 else state
             yield Expander(calls, here, directory, Footprint(cwd, calls.line), self.substitute)
 
     def run(self, command: Simple, state: State, stdin: Arg | None) -> Outcome:
-        self.calls.line.spend(len(command.words))
+        self.calls.line.spend((1 + (len(command.words) >> 2)) * len(state.directories))
         outcomes = [self._run_in(shell, command, stdin) for shell in self.shells(state)]
         if not state.directories:
             return state, state
@@ -65,16 +67,15 @@ class SimpleFlow:
             self.calls.add_shell_effects(command.text, shell.footprint)
             return shell.state, shell.state
         setting = self._setting(shell, stdin)
-        shell.state = before
-        while argv[0] in ("command", "builtin") and len(argv) > 1 and argv[1] in BUILTINS:
-            argv = argv[1:]
+        shell.state = _without_assignments(shell.state, before, command.assignments)
+        argv = _past_dispatchers(argv)
         name = argv[0]
         if isinstance(name, str) and name in BUILTINS and name not in STATELESS:
             return self._builtin(name, command.text, argv, shell, setting)
         self.listing = self.calls.call(
             command.text, argv, setting, shell.footprint, builtin=name in BUILTINS
         )
-        return before, before
+        return shell.state, shell.state
 
     def _setting(self, shell: Expander, stdin: Arg | None) -> Setting:
         state, outer = shell.state, self.setting
@@ -91,7 +92,9 @@ class SimpleFlow:
         succeeded, failed = run_builtin(name, arguments, shell, setting.stdin)
         self.calls.call(text, argv, setting, shell.footprint, builtin=True)
         if name == "eval":
-            self.calls.read_words_as_script(argv[1:], self._sharing(shell.state, setting))
+            # It sees the shell's variables, exported or not.
+            variables = {name: value or "" for name, value in shell.state.variables.items()}
+            self.calls.read_words_as_script(argv[1:], replace(setting, exported=variables))
         if shell.footprint.runs_code:
             succeeded, failed = succeeded.forget(), failed.forget()
         if name in ("break", "continue"):
@@ -100,21 +103,46 @@ class SimpleFlow:
             return succeeded.moved([]), failed.moved([])
         return succeeded, failed
 
-    def _sharing(self, state: State, setting: Setting) -> Setting:
-        """`eval` sees the shell's variables, exported or not."""
-        variables = {name: value or "" for name, value in state.variables.items()}
-        return replace(setting, exported=variables)
-
 
 def _expand(words: Sequence[Word], shell: Expander) -> list[Arg]:
     if not words or not isinstance(words[0], str) or words[0] not in DECLARATIONS:
         return shell.arguments(words)
     args: list[Arg] = []
     for word in words:
-        first = word[0] if isinstance(word, tuple) and word else None
-        assigns = isinstance(first, Literal) and not first.quoted and ASSIGNMENT.match(first.text)
-        args += [shell.text(word)] if assigns else shell.arguments([word])
+        if isinstance(word, tuple) and _is_assignment(word):
+            args.append(shell.text(expand_tildes(word, may_assign=True)))  # which does not split
+        else:
+            args += shell.arguments([word])
     return args
+
+
+def _is_assignment(word: Pieces) -> bool:
+    """Braces make several words of one, and those are expanded like any others."""
+    named = is_bare(word[0]) and ASSIGNMENT.match(word[0].text)
+    try:
+        return bool(named) and len(expand_braces(word)) == 1
+    except Unexpandable:
+        return False
+
+
+def _without_assignments(state: State, before: State, assignments: list[Assignment]) -> State:
+    """`NAME=value command` sets NAME for that command alone, unless its value sets more."""
+    if state is before:
+        return before
+    temporary = {assignment.name for assignment in assignments}
+    changed = {name for name, _ in state.variables.items() - before.variables.items()}
+    return before if changed <= temporary else before.forget()
+
+
+def _past_dispatchers(argv: list[Arg]) -> list[Arg]:
+    """`command cd` and `builtin cd` change this shell, as `cd` does."""
+    start = 0
+    for index, word in enumerate(argv):
+        if word in BUILTINS:
+            start = index
+        if word not in ("command", "builtin") and (word != "--" or index == 0):
+            break
+    return argv[start:]
 
 
 def _assign(assignment: Assignment, shell: Expander, export: bool) -> None:
@@ -136,7 +164,7 @@ def redirect(redirects: Sequence[Redirect], shell: Expander, stdin: Arg | None) 
             for target in shell.arguments([each.target]):
                 _open(operator, target, shell.footprint)
         if not each.descriptor.strip("0") and (each.descriptor or operator[0] == "<"):
-            stdin = Unknown(text.prefix) if isinstance(text, Unknown) else text
+            stdin = Unknown(outline=text.outline) if isinstance(text, Unknown) else text
     return stdin
 
 

@@ -13,36 +13,12 @@ Entry = Mapping[str, Any]
 WRAPPER_ROLES = frozenset(["command", "environment", "shell", "xargs"])
 """Each takes all the remaining words, which name something to run."""
 ROLES = WRAPPER_ROLES | {
-    *("text", "read", "read-list", "write", "create", "edit", "delete", "chdir"),
-    *(
-        "copy",
-        "move",
-        "link",
-        "destination",
-        "new-name",
-        "link-name",
-        "into",
-        "backup",
-        "compress",
-        "expand",
-    ),
-    *("host", "remote-read", "remote-write", "system", "code", "script", "placeholder"),
-    *(
-        "sed",
-        "awk",
-        "output",
-        "suffix",
-        "base",
-        "refspec",
-        "repo-setting",
-        "user-setting",
-        "shell-option",
-        "variable",
-        "ref",
-        "revision",
-        "discard",
-        "setting",
-    ),
+    *("text", "read", "read-list", "write", "output", "create", "edit", "backup", "delete"),
+    *("copy", "move", "link", "destination", "new-name", "link-name", "into"),
+    *("compress", "expand", "suffix", "chdir", "base", "setting", "variable", "date-format"),
+    *("host", "remote-read", "remote-write", "upload", "system", "code"),
+    *("script", "shell-option", "placeholder", "sed", "awk"),
+    *("ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"),
 }
 NEEDS = frozenset(["network", "credentials", "unconfined", "host", "owners"])
 _SWITCHES = (

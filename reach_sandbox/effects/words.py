@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+GAP = "${_}"
+
 
 class Unknown(Struct, frozen=True):
     """A word that only running the line would tell."""
@@ -15,6 +17,8 @@ class Unknown(Struct, frozen=True):
     """It may be any number of words."""
     under: tuple[str, ...] = ()
     """It names a path beneath one of these resolved directories."""
+    outline: str = GAP
+    """Its text with `GAP` for each unknown piece, in which a shell's commands stay visible."""
     number: bool = False
     """It is an integer, so arithmetic on it runs nothing."""
 
@@ -50,6 +54,6 @@ def fill_in(template: Arg, placeholder: str, item: Unknown) -> Arg:
     if not isinstance(template, str) or placeholder not in template:
         return template
     before, _, after = template.partition(placeholder)
-    if before or "/" in after:
-        return Unknown(prefix=before or item.prefix)
+    if before or "/" in after or " " in after:
+        return Unknown(before or item.prefix, outline=template.replace(placeholder, GAP))
     return item

@@ -125,6 +125,9 @@ class _Parser(SimpleReader):
             body = self._compound(opener[0])
             self.ascend()
             return self._with_redirects(body)
+        if _CLOSER.match(self.text, start):
+            self.complain("a command is missing")
+            return Block([])
         command = self.simple()
         if not command.text:
             self.complain("a command is missing")
@@ -176,6 +179,8 @@ class _Parser(SimpleReader):
 
     def _function(self, name: str) -> Function:
         self.skip_lines()
+        if not _OPENER.match(self.text, self.position):
+            self.complain("a function's body is not a compound command")
         self.descend()
         body = self._command()
         self.ascend()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from msgspec import Struct
 
 
@@ -39,6 +41,11 @@ Piece = Literal | Parameter | Substitution | ProcessSubstitution | Arithmetic
 Pieces = tuple[Piece, ...]
 Word = str | Pieces
 """A `str` is final: its quotes are gone, and nothing in it expands."""
+
+
+def is_bare(piece: Piece) -> TypeGuard[Literal]:
+    """Whether it is text outside quotes, in which `*`, `{` and `~` have their meanings."""
+    return isinstance(piece, Literal) and not piece.quoted
 
 
 class Assignment(Struct, frozen=True):

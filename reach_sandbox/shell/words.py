@@ -138,20 +138,21 @@ class WordReader(Scanner, ABC):
             return Substitution(self.within(text, type(self).script), quoted)
         if not self.skip("$"):
             return None
-        if (text := self.arithmetic()) is not None:
-            return self.expression(text)
+        if (inside := self.arithmetic()) is not None:
+            return self.expression(inside)
         if self.skip("("):
             return Substitution(self.substitution(), quoted)
         if self.skip("{"):
             return self._braced(quoted)
         if not quoted and (match := self.take(_ANSI_C)):
             self.expect("'")
-            if (text := ansi_c.decode(match[1])) is None:
+            if (decoded := ansi_c.decode(match[1])) is None:
                 self.complain("an escape in $'...' that is not understood")
-            return Literal(text or "", True)
+            return Literal(decoded or "", True)
         name = self.take(_NAME)
         if self.text.startswith("\\\n", self.position):
             self.complain("an expansion continues on the next line")
+            return Parameter("_", quoted)
         if name:
             return Parameter(name[0], quoted)
         if self.peek() == "[":
