@@ -30,6 +30,7 @@ _OPENER = re.compile(
     rf"\(|(?:if|while|until|for|select|case|function|coproc|\{{|\[\[){_KEYWORD_END}"
 )
 _PREFIX = re.compile(rf"(!|time(?:[ \t]++-p)?(?:[ \t]++--)?){_KEYWORD_END}{BLANK}")
+_NEGATION = re.compile(rf"!{_KEYWORD_END}{BLANK}")
 _PIPE = re.compile(r"\|(?!\|)&?")
 _AND_OR = re.compile(r"&&|\|\|")
 _SEPARATOR = re.compile(r";(?![;&])|&")
@@ -112,6 +113,8 @@ class _Parser(SimpleReader):
         commands = [self._command()]
         while self.take(_PIPE):
             self.skip_lines()
+            if self.take(_NEGATION):
+                self.complain("! within a pipeline")
             commands.append(self._command())
         pipeline = Pipeline(commands) if len(commands) > 1 else commands[0]
         if negated:
