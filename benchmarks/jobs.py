@@ -1,0 +1,123 @@
+"""Times reach beside its peers, with policy, confinement and the durable ledger all on.
+
+Usage: python benchmarks/jobs.py [--jobs 5000] [--rounds 3] [CASE...]
+"""
+
+import argparse
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import peers
+from harness import REACH, race, report, scratch_world, timed
+
+from reach_sandbox import Reach
+
+
+class Case(NamedTuple):
+    line: str
+    writes: bool
+    shell: bool = False
+
+    def argv(self, number: int) -> list[str]:
+        line = self.line.format(n=number)
+        return ["sh", "-c", line] if self.shell else shlex.split(line)
+
+
+CASES = {
+    "readers": Case("grep -c line in/{n}.txt", writes=False),
+    "writers": Case("cp in/{n}.txt out/{n}.txt", writes=True),
+    "redirects": Case("grep -c line in/{n}.txt > out/{n}.txt", writes=True, shell=True),
+    "pipelines": Case("cat in/{n}.txt | wc -l", writes=False, shell=True),
+    "outside": Case("grep -c line ../data/{n}.txt", writes=False),
+}
+
+
+def empty_the_output() -> None:
+    shutil.rmtree("out", ignore_errors=True)
+    Path("out").mkdir()
+
+
+def run_batch(command: list[str], case: Case, jobs: int) -> float:
+    empty_the_output()
+    with open("../printed", "w+") as printed:
+        seconds = timed(partial(subprocess.run, command, stdout=printed, check=True))
+        printed.seek(0)
+        answers = list(Path("out").iterdir()) if case.writes else printed.readlines()
+    if len(answers) != jobs:
+        sys.exit(f"{command[0]} did {len(answers)} of {jobs} jobs")
+    return seconds
+
+
+def batch(name: str, jobs: int, rounds: int) -> None:
+    case, runs = CASES[name], count()
+    Path("../lines").write_text("".join(f"{case.line.format(n=n)}\n" for n in range(jobs)))
+    Path("../argvs").write_text("".join(f"{shlex.join(case.argv(n))}\n" for n in range(jobs)))
+    mode = "writes" if case.writes else "reads"
+    commands: dict[str, Callable[[], list[str]]] = {
+        "reach": lambda: [REACH, "batch", "../lines", "-j2", "--name", f"{name}{next(runs)}"],
+        "bubblewrap": lambda: ["xargs", "-a../argvs", "-P2", "-L1", *peers.bubblewrap(case.writes)],
+        "sandlock": lambda: [sys.executable, peers.__file__, "../argvs", mode],
+    }
+    contenders = {
+        who: lambda command=command: run_batch(command(), case, jobs)
+        for who, command in commands.items()
+    }
+    title = f"{jobs} {name}, two at a time: {case.line}"
+    report(title, race(contenders, rounds), lambda seconds: f"{jobs / seconds:,.0f} jobs/s")
+
+
+def one_at_a_time(run: Callable[[list[str]], object], case: Case, jobs: int) -> float:
+    empty_the_output()
+    return statistics.median(timed(partial(run, case.argv(n))) for n in range(jobs))
+
+
+def warm(name: str, jobs: int, rounds: int) -> None:
+    case = CASES[name]
+    with Reach() as reach:
+
+        def in_reach(argv: list[str]) -> None:
+            if not (result := reach.run(argv)).ok:
+                sys.exit(f"reach failed: {result}")
+
+        def in_bubblewrap(argv: list[str]) -> None:
+            subprocess.run([*peers.bubblewrap(case.writes), *argv], capture_output=True, check=True)
+
+        runners = {
+            "reach": in_reach,
+            "bubblewrap": in_bubblewrap,
+            "sandlock": partial(peers.in_sandlock, writes=case.writes),
+        }
+        contenders = {who: partial(one_at_a_time, run, case, jobs) for who, run in runners.items()}
+        seconds = race(contenders, rounds)
+    report(f"one warm call, {name}", seconds, lambda each: f"{each * 1000:.2f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=[*CASES, "warm"])
+    parser.add_argument("--jobs", type=int, default=5000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    with scratch_world():
+        for folder in (Path("in"), Path("../data")):
+            folder.mkdir()
+            for number in range(options.jobs):
+                (folder / f"{number}.txt").write_text(f"line {number}\n" * (1 + number % 40))
+        for name in options.cases:
+            if name == "warm":
+                for each in ("readers", "writers"):
+                    warm(each, min(options.jobs, 300), options.rounds)
+            else:
+                batch(name, options.jobs, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
