@@ -6,13 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from reach_sandbox.approval import Approval, Approver, consents
+from reach_sandbox.effects import model
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.policy.model import Decision, Risk, Verdict
 from reach_sandbox.pool.environment import environment
 from reach_sandbox.pool.placement import place
 from reach_sandbox.result import Status
-from reach_worker.messages import Run
+from reach_worker.messages import Run, Stage
 
 
 class Order(NamedTuple):
@@ -90,10 +91,12 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
         attempt=job.draft.attempts + 1,
         executable=os.fsencode(executable),
         argv=list(map(os.fsencode, argv)),
+        stages=list(map(_encoded, decision.analysis.stages)) if placement.understood else [],
         env=environment(job.caller, request, decision.grant, cwd),
         cwd=cwd,
         umask=job.caller.umask,
         confinement=placement.confinement,
+        only=list(map(os.fsencode, placement.only)),
         create=list(map(os.fsencode, placement.create)),
         bounds=job.bounds,
         spool=os.fsencode(f"{output_folder}/{job.draft.id}") if spooled else None,
@@ -103,6 +106,14 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
         merge_output=bool(request.sinks and not apart and os.path.sameopenfile(*request.sinks)),
     )
     return Order(run, fds, placement.sealed)
+
+
+def _encoded(stage: model.Stage) -> Stage:
+    redirects = [
+        (fd, target if isinstance(target, int) else os.fsencode(target), flags)
+        for fd, target, flags in stage.redirects
+    ]
+    return Stage(os.fsencode(stage.executable), list(map(os.fsencode, stage.argv)), redirects)
 
 
 @cache

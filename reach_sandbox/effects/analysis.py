@@ -10,6 +10,7 @@ from reach_sandbox.effects.calls import Calls, Setting
 from reach_sandbox.effects.flow import follow, read_script
 from reach_sandbox.effects.model import Analysis, Command, Scene
 from reach_sandbox.effects.programs import SHIPPED, Programs
+from reach_sandbox.effects.stages import find_stages
 from reach_sandbox.errors import ReachError
 from reach_sandbox.shell import parse
 from reach_sandbox.shell.tree import Simple, Word
@@ -35,13 +36,11 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
         words: Sequence[Word] = body.words
         if _all_final(words) and words[0] not in BUILTINS:
             return _direct(calls, body.text, words, setting)
-        if _all_final(words) and tuple(words) in (("true",), ("false",)):
-            analysis = _direct(Calls(scene, programs, read_script), body.text, words, setting)
-            if analysis.executable and analysis.parts[0].trusted:  # the builtin's exact twin
-                return analysis
     follow(calls, command, script, setting)
+    # The tree does not tell `|&` from `|`.
+    stages = () if script.problem or "|&" in command else find_stages(body, scene)
     # Loops repeat their parts.
-    return Analysis(tuple(dict.fromkeys(calls.parts)), tuple(calls.variables))
+    return Analysis(tuple(dict.fromkeys(calls.parts)), tuple(calls.variables), stages=stages)
 
 
 def _check(text: str) -> None:

@@ -76,6 +76,15 @@ class Part(Struct, frozen=True):
     """It works only with the user's keys or tokens (`git push`)."""
 
 
+class Stage(Struct, frozen=True):
+    """One program of a pipeline."""
+
+    executable: str
+    argv: tuple[str, ...]
+    redirects: tuple[tuple[int, str | int, int], ...]
+    """A descriptor, and the file to open with the given flags or the descriptor to copy."""
+
+
 class Analysis(Struct, frozen=True):
     parts: tuple[Part, ...]
     variables: tuple[str, ...] = ()
@@ -84,3 +93,5 @@ class Analysis(Struct, frozen=True):
     """Set when starting `executable` with these words is all that a shell would do."""
     executable: str | None = None
     """The file to start for `argv`. None if there is no such program."""
+    stages: tuple[Stage, ...] = ()
+    """In place of `argv`: set when starting this pipeline is all that a shell would do."""

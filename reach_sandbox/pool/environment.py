@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 
 from reach_sandbox.caller import Caller
+from reach_sandbox.effects.paths import DEFAULT_PATH
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.request import Request
 
@@ -24,7 +25,7 @@ def environment(caller: Caller, request: Request, grant: Grant, cwd: bytes) -> d
 @lru_cache(maxsize=64)
 def _common(caller: Caller) -> dict[bytes, bytes]:
     common = {
-        "PATH": os.defpath,
+        "PATH": DEFAULT_PATH,
         "HOME": caller.environ.get("HOME") or caller.home,
         "USER": caller.subject,
         "LOGNAME": caller.subject,

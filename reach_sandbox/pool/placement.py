@@ -1,7 +1,9 @@
 """Turns a decision into the cell and the walls that enforce it."""
 
 import os
+from collections.abc import Iterable
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -20,6 +22,8 @@ class Placement(NamedTuple):
     sealed: bool
     isolation: str
     confinement: bytes | None
+    understood: bool = False
+    only: tuple[str, ...] = ()
     create: tuple[str, ...] = ()
 
 
@@ -42,8 +46,26 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     sealed = not no_namespaces and (code or (bool(grant.write) and not _needs_the_host(decision)))
     if grant.write and not (sealed or code):
         grant = _narrowed_to_redirects(decision)
-    encoded = _encode(caller, grant, code, bounds.memory, bounds.file_size is not None)
-    return Placement(sealed, "full" if sealed else "basic", encoded, grant.create)
+    # Jobs that name different files share one warm sandbox, and each narrows it to its own.
+    only = () if code else grant.read
+    shared = frozenset(_shareable(caller, path) for path in only)
+    walls = Grant(read=() if only else grant.read, write=grant.write, net=grant.net)
+    encoded = _encode(caller, walls, shared, code, bounds.memory, bounds.file_size is not None)
+    return Placement(sealed, "full" if sealed else "basic", encoded, not code, only, grant.create)
+
+
+def _shareable(caller: Caller, path: str) -> str:
+    """The highest directory above `path` that holds nothing hidden, or else `path` itself."""
+    off_limits = _above_the_hidden(caller)
+    while (parent := os.path.dirname(path)) not in off_limits:
+        path = parent
+    return path
+
+
+@lru_cache(maxsize=64)
+def _above_the_hidden(caller: Caller) -> frozenset[str]:
+    hidden = (*caller.baseline.hidden, "/dev/shm/*")  # the scratch space must stay uncovered
+    return frozenset(str(parent) for path in hidden for parent in Path(path).parents)
 
 
 def _needs_the_host(decision: Decision) -> bool:
@@ -67,13 +89,16 @@ def _narrowed_to_redirects(decision: Decision) -> Grant:
 
 
 @lru_cache(maxsize=256)
-def _encode(caller: Caller, grant: Grant, code: bool, memory: int, file_size: bool) -> bytes:
-    def paths(*groups: tuple[str, ...]) -> tuple[bytes, ...]:
+def _encode(
+    caller: Caller, grant: Grant, shared: frozenset[str], code: bool, memory: int, file_size: bool
+) -> bytes:
+    def paths(*groups: Iterable[str]) -> tuple[bytes, ...]:
         return tuple(os.fsencode(path) for group in groups for path in group)
 
     baseline = caller.baseline
     confinement = Confinement(
         read=paths(baseline.read, grant.read),
+        shared=paths(sorted(shared)),
         write=paths(grant.write),
         hidden=paths(baseline.hidden),
         keeper=paths(baseline.keeper),

@@ -167,7 +167,7 @@ def test_a_known_program_that_is_missing_is_judged_all_the_same(scene):
 
 def test_only_a_static_external_command_skips_the_shell(scene):
     assert analyze("grep 'a b' f # note", scene).argv == ("grep", "a b", "f")
-    assert analyze("true", scene).executable.endswith("/true")
+    assert analyze("true", scene).stages[0].executable.endswith("/true")
     assert analyze(("echo", "$x"), scene).executable.endswith("/echo")
     for line in ("echo a", "ls *", "ls $OUT", "ls >z", "A=1 ls", "time ls", "! ls", "ls &"):
         assert analyze(line, scene).argv is None, line

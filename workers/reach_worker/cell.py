@@ -73,6 +73,7 @@ class Cell:
         try:
             tree.adopt(launcher.spawn(run, streams.job_ends))
         except (OSError, ValueError) as error:
+            tree.end()
             missing = isinstance(error, FileNotFoundError) and error.filename != run.cwd
             ending = Ending.NOT_FOUND if missing else Ending.ERROR
             # Retiring frees the streams, which is simpler than undoing them.

@@ -4,6 +4,7 @@ import os
 import stat
 import struct
 from collections.abc import Iterable
+from contextlib import closing
 from functools import cache
 
 from reach_worker.kernel import syscall
@@ -41,33 +42,57 @@ def abi() -> int:
         return 0
 
 
-def restrict_self(rules: Iterable[tuple[str, int]]) -> None:
-    """Leave this thread only the given rights beneath the given paths."""
-    if not abi():
-        raise OSError("this kernel has no Landlock (it takes Linux 5.13, with landlock in lsm=)")
-    handled = sum(rights for since, rights in _RIGHTS_BY_ABI.items() if since <= abi())
-    scopes = _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS if abi() >= ABI_SCOPES else 0
-    attributes = struct.pack("3Q", handled, 0, scopes)
-    ruleset = syscall("landlock_create_ruleset", attributes, len(attributes), 0)
-    try:
-        for path, rights in rules:
-            _add_rule(ruleset, path, rights & handled)
-        syscall("landlock_restrict_self", ruleset, 0)
-    finally:
-        os.close(ruleset)
+class Rules:
+    """Rights beneath paths, held open so that they can be applied again and again."""
 
+    def __init__(self, rules: Iterable[tuple[str, int]]) -> None:
+        self._fds: list[int] = []
+        self._packed: list[bytes] = []
+        try:
+            for path, rights in rules:
+                self._add(path, rights & _handled())
+        except BaseException:
+            self.close()
+            raise
 
-def _add_rule(ruleset: int, path: str, rights: int) -> None:
-    try:
-        # A link is never followed: one that has appeared since the decision grants nothing.
-        fd = os.open(path, os.O_PATH | os.O_NOFOLLOW)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return  # the job meets the same error
-    try:
+    def _add(self, path: str, rights: int) -> None:
+        try:
+            # A link is never followed: one that has appeared since the decision grants nothing.
+            self._fds.append(fd := os.open(path, os.O_PATH | os.O_NOFOLLOW))
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return  # the job meets the same error
         if not stat.S_ISDIR(os.fstat(fd).st_mode):
             rights &= _RIGHTS_ON_FILES
         if rights:
-            rule = struct.pack("=Qi", rights, fd)
+            self._packed.append(struct.pack("=Qi", rights, fd))
+
+    def add_to(self, ruleset: int) -> None:
+        for rule in self._packed:
             syscall("landlock_add_rule", ruleset, _RULE_PATH_BENEATH, rule, 0)
+
+    def close(self) -> None:
+        while self._fds:
+            os.close(self._fds.pop())
+
+
+@cache
+def _handled() -> int:
+    return sum(rights for since, rights in _RIGHTS_BY_ABI.items() if since <= abi())
+
+
+def restrict_self(rules: Iterable[tuple[str, int]], held: Rules | None = None) -> None:
+    """Leave this thread only the given rights beneath the given paths, and those `held`."""
+    if not abi():
+        raise OSError("this kernel has no Landlock (it takes Linux 5.13, with landlock in lsm=)")
+    scopes = _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS if abi() >= ABI_SCOPES else 0
+    attributes = struct.pack("3Q", _handled(), 0, scopes)
+    ruleset = syscall("landlock_create_ruleset", attributes, len(attributes), 0)
+    try:
+        if held:
+            held.add_to(ruleset)
+        for rule in rules:  # one at a time: there may be more than we have descriptors
+            with closing(Rules([rule])) as opened:
+                opened.add_to(ruleset)
+        syscall("landlock_restrict_self", ruleset, 0)
     finally:
-        os.close(fd)
+        os.close(ruleset)

@@ -1,91 +1,78 @@
 """A warm, confined thread that starts programs. They inherit all its restrictions."""
 
-import errno
-import os
+import _thread
 import resource
-import signal
-import threading
 from collections.abc import Callable
+from functools import partial
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any
 
 from reach_worker.messages import Run
 from reach_worker.sandbox import Sandbox
+from reach_worker.spawn import Streams, spawn
 
-# Python and the cell ignore these, and a program would inherit that.
-IGNORED_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-_RESTORED_SIGNALS = (*IGNORED_SIGNALS, signal.SIGPIPE, signal.SIGXFSZ)
-
-T = TypeVar("T")
+Task = Callable[[], None]
 
 
 class Launcher:
     def __init__(self, sandbox: Sandbox | None) -> None:
         self.sandbox = sandbox
-        self._calls: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
-        self._answers: SimpleQueue[object] = SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
+        self._tasks: SimpleQueue[Task | None] = SimpleQueue()
+        self._answers: SimpleQueue[Any] = SimpleQueue()
+        _thread.start_new_thread(self._serve, ())
         if sandbox:
             try:
-                self._call(sandbox.enter)
+                self._ask(lambda: self._answers.put(sandbox.enter()))  # type: ignore[func-returns-value]
             except BaseException:
                 self.close()
                 raise
 
-    def spawn(self, run: Run, streams: tuple[int, int, int]) -> int:
+    def spawn(self, run: Run, streams: Streams) -> list[int]:
         if self.sandbox:
             run.env[b"TMPDIR"] = self.sandbox.tmpdir
+        task = partial(self._spawn_narrowed if run.only else self._spawn, run, streams)
         if run.bounds.file_size is None:
-            return self._call(lambda: _spawn(run, streams))
+            return list(self._ask(task))
         # The limit is the whole cell's, so it lasts only as long as the spawn.
         before = resource.getrlimit(resource.RLIMIT_FSIZE)
         resource.setrlimit(resource.RLIMIT_FSIZE, (run.bounds.file_size, before[1]))
         try:
-            return self._call(lambda: _spawn(run, streams))
+            return list(self._ask(task))
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
     def close(self) -> None:
-        self._calls.put(None)
+        self._tasks.put(None)
         if self.sandbox:
             self.sandbox.close()
 
-    def _call(self, function: Callable[[], T]) -> T:
-        self._calls.put(function)
+    def _spawn(self, run: Run, streams: Streams) -> None:
+        self._answers.put(spawn(run, streams))
+
+    def _spawn_narrowed(self, run: Run, streams: Streams) -> None:
+        """In a thread of its own, since rights that are given up never come back."""
+
+        def narrow_and_spawn() -> None:
+            assert self.sandbox is not None
+            self.sandbox.narrow(run.only)
+            self._spawn(run, streams)
+
+        _thread.start_new_thread(self._attempt, (narrow_and_spawn,))
+
+    def _ask(self, task: Task) -> Any:
+        """Each task leads to one answer, or to one exception."""
+        self._tasks.put(task)
         answer = self._answers.get()
         if isinstance(answer, Exception):
             raise answer
-        return answer  # type: ignore[return-value]
+        return answer
 
     def _serve(self) -> None:
-        while function := self._calls.get():
-            try:
-                self._answers.put(function())
-            except Exception as error:
-                self._answers.put(error)
+        while task := self._tasks.get():
+            self._attempt(task)
 
-
-def _spawn(run: Run, streams: tuple[int, int, int]) -> int:
-    def start(executable: bytes, argv: list[bytes]) -> int:
-        # In a session of its own it has no terminal, so asking for one fails instead of hanging.
-        return os.posix_spawn(
-            executable,
-            argv,
-            run.env,
-            file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
-            setsid=True,
-            setsigdef=_RESTORED_SIGNALS,
-            setsigmask=(),
-        )
-
-    os.chdir(run.cwd)
-    umask = os.umask(run.umask)
-    try:
-        return start(run.executable, run.argv)
-    except OSError as error:
-        if error.errno != errno.ENOEXEC:
-            raise
-        return start(b"/bin/sh", [b"sh", run.executable, *run.argv[1:]])  # as execvp does
-    finally:
-        os.umask(umask)
+    def _attempt(self, task: Task) -> None:
+        try:
+            task()
+        except Exception as error:
+            self._answers.put(error)

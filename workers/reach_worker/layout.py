@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from reach_worker import landlock
 from reach_worker.messages import Confinement
@@ -28,8 +29,10 @@ class Layout:
         keeper = _decode(confinement.keeper)
         wanted = _decode(confinement.write)
         self.write = self._existing(path for path in wanted if not within(path, keeper))
-        self.read = self._existing(_decode(confinement.read) + wanted)
-        self.hidden = self._existing(self._hidden_paths(_decode(confinement.hidden)))
+        self.always_read = self._existing(_decode(confinement.read) + wanted)
+        self.read = self._existing(self.always_read + _decode(confinement.shared))
+        hidden = [*self._hidden_paths(_decode(confinement.hidden)), *self._disks()]
+        self.hidden = self._existing(hidden)
         self.keeper = self._existing(path for path in keeper if within(path, self.write))
         guarded = [path for path in _decode(confinement.guarded) if path not in wanted]
         self.guarded = self._existing(path for path in guarded if within(path, self.write))
@@ -37,9 +40,9 @@ class Layout:
     def is_current(self) -> bool:
         return all(_identify(*watch) == seen for watch, seen in self._watched.items())
 
-    def whole_rules(self) -> Iterator[tuple[str, int]]:
-        """Landlock rules for where mounts take out the hidden and the read-only."""
-        yield from ((path, landlock.READ) for path in self.read)
+    def whole_rules(self, read: Iterable[str]) -> Iterator[tuple[str, int]]:
+        """Landlock rules for where something else takes out the hidden and the read-only."""
+        yield from ((path, landlock.READ) for path in read)
         yield from ((path, landlock.WRITE) for path in self.write)
 
     def split_rules(self) -> Iterator[tuple[str, int]]:
@@ -74,6 +77,17 @@ class Layout:
                 paths += glob.glob(pattern, include_hidden=True)
             for path in map(os.path.realpath, paths):
                 if within(path, self.read) or any(beneath(root, path) for root in self.read):
+                    yield path
+
+    def _disks(self) -> Iterator[str]:
+        """A disk holds every hidden file, so a grant of / or /dev leaves it out."""
+        if within("/dev", self.read):
+            for path in glob.glob("/dev/*") + glob.glob("/dev/mapper/*"):
+                if (
+                    path not in self.read
+                    and not os.path.islink(path)
+                    and Path(path).is_block_device()
+                ):
                     yield path
 
     def _existing(self, paths: Iterable[str]) -> list[str]:

@@ -9,6 +9,8 @@ class Confinement(Struct, frozen=True, array_like=True):
     """Everything that a job may touch. Jobs with equal confinements share a warm launcher."""
 
     read: tuple[bytes, ...]
+    shared: tuple[bytes, ...]
+    """Readable by the launcher, so that jobs that each get `only` some of it can share one."""
     write: tuple[bytes, ...]
     hidden: tuple[bytes, ...]
     """Unreadable even beneath `read` or `write`. May be globs."""
@@ -33,6 +35,13 @@ class Bounds(Struct, frozen=True, array_like=True):
     file_size: int | None
 
 
+class Stage(Struct, array_like=True):
+    executable: bytes
+    argv: list[bytes]
+    redirects: list[tuple[int, bytes | int, int]]
+    """A descriptor, and the file to open with the given flags or the descriptor to copy."""
+
+
 class Run(Struct, array_like=True, tag=0):
     """Start a job. Its descriptors come along: input, output and error as flagged, then locks."""
 
@@ -40,11 +49,15 @@ class Run(Struct, array_like=True, tag=0):
     attempt: int
     executable: bytes
     argv: list[bytes]
+    stages: list[Stage]
+    """A pipeline that does what the shell in `argv` would, for less."""
     env: dict[bytes, bytes]
     cwd: bytes
     umask: int
     confinement: bytes | None
     """An encoded `Confinement`, which is its own cache key. None runs the job unconfined."""
+    only: list[bytes]
+    """What this job may read of the confinement's `shared` directories."""
     create: list[bytes]
     bounds: Bounds
     spool: bytes | None

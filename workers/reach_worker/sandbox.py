@@ -23,6 +23,7 @@ class Sandbox:
         self._sealed = sealed
         self._layout = Layout(confinement)
         self._traces = Traces()
+        self._unshared = landlock.Rules([])
         if sealed:
             # A scratch directory must not cover one that the job was granted.
             places = ["/tmp", _SHARED_MEMORY] if confinement.code else [_SHARED_MEMORY]
@@ -41,12 +42,13 @@ class Sandbox:
         rules += [(path, landlock.WRITE) for path in self._scratch]
         if self._sealed:
             self._enter_namespaces()
-            rules += layout.whole_rules()
             if confinement.code:
                 rules += [(path, landlock.DEVICE) for path in mounts.TERMINALS]
         else:
             self._traces.watch(self._scratch, [])
-            rules += layout.split_rules()
+        if confinement.shared:
+            self._unshared = landlock.Rules([*rules, *layout.whole_rules(layout.always_read)])
+        rules += layout.whole_rules(layout.read) if self._sealed else layout.split_rules()
         root = os.geteuid() == 0
         kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
         landlock.restrict_self(rules)
@@ -63,6 +65,11 @@ class Sandbox:
             abi=landlock.abi(),
         )
         seccomp.install(refusals.instructions(situation, threading.get_native_id()))
+
+    def narrow(self, only: list[bytes]) -> None:
+        """For a thread that an entered one has started: give up the rest of what is shared."""
+        named = ((os.fsdecode(path), landlock.READ) for path in only)
+        landlock.restrict_self(named, self._unshared)
 
     def _enter_namespaces(self) -> None:
         confinement = self._confinement
@@ -82,5 +89,6 @@ class Sandbox:
 
     def close(self) -> None:
         self._traces.close()
+        self._unshared.close()
         if self._on_disk:
             shutil.rmtree(self._scratch[0], ignore_errors=True)

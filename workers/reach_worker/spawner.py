@@ -14,8 +14,8 @@ import psutil
 from reach_worker import kernel
 from reach_worker.cell import Cell
 from reach_worker.channel import Channel
-from reach_worker.launcher import IGNORED_SIGNALS
 from reach_worker.messages import Fork, Run, Stop
+from reach_worker.spawn import IGNORED_SIGNALS
 
 
 class _Worker(NamedTuple):

@@ -22,13 +22,13 @@ class Tree:
 
     def __init__(self) -> None:
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-        self.leader = 0
+        self.leaders: list[int] = []
         self.status: int | None = None
         self.cpu = 0.0
         self.max_rss = 0
 
-    def adopt(self, leader: int) -> None:
-        self.leader, self.status, self.cpu, self.max_rss = leader, None, 0.0, 0
+    def adopt(self, leaders: list[int]) -> None:
+        self.leaders, self.status, self.cpu, self.max_rss = leaders, None, 0.0, 0
 
     def reap(self) -> bool:
         """Collect the dead. True if anything still lives."""
@@ -41,7 +41,7 @@ class Tree:
                 return True
             self.cpu += usage.ru_utime + usage.ru_stime
             self.max_rss = max(self.max_rss, usage.ru_maxrss * 1024)
-            if pid == self.leader:
+            if pid in self.leaders[-1:]:
                 self.status = status
 
     def end(self) -> bool:
@@ -52,6 +52,7 @@ class Tree:
                 return False
             time.sleep(pause)
             pause = min(pause * 2, 0.05)
+        self.leaders = []
         return True
 
     def measure(self, pids: list[int], memory_limit: int) -> Usage:
@@ -99,18 +100,18 @@ class PlainTree(Tree):
             fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
 
-    def adopt(self, leader: int) -> None:
-        super().adopt(leader)
+    def adopt(self, leaders: list[int]) -> None:
+        super().adopt(leaders)
         for end in self._switch:
-            fcntl.fcntl(end, fcntl.F_SETOWN, -leader)
+            fcntl.fcntl(end, fcntl.F_SETOWN, -leaders[0])
 
     def pids(self) -> list[int]:
         return [process.pid for process in psutil.Process().children(recursive=True)]
 
     def send(self, number: int) -> bool:
-        if number == signal.SIGKILL:
+        if number == signal.SIGKILL and self.leaders:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.leader, number)  # in one step, which no fork can outrun
+                os.killpg(self.leaders[0], number)  # in one step, which no fork can outrun
         permitted = True
         for process in psutil.Process().children(recursive=True):
             try:

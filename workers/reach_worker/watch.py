@@ -63,12 +63,12 @@ class Watch:
         return outcome
 
     def _wait(self) -> None:
-        """Until the leader exits or, after SIGTERM, until every handler has had its time."""
+        """Until the leaders exit or, after SIGTERM, until every handler has had its time."""
         tree, streams = self._tree, self._streams
-        leader = os.pidfd_open(tree.leader)
+        leaders = set(map(os.pidfd_open, tree.leaders))
         try:
             poller = select.poll()
-            for fd in (leader, self._channel.fd, *streams.pipes):
+            for fd in (*leaders, self._channel.fd, *streams.pipes):
                 poller.register(fd, select.POLLIN)
             while True:
                 pause = min(self._deadline, self._next_sample) - time.monotonic()
@@ -77,16 +77,19 @@ class Watch:
                     if not (events[pipe] & select.POLLIN and streams.read(pipe)):
                         poller.unregister(pipe)
                         streams.release(pipe)
-                if leader in events:
-                    if self._ending is Ending.EXITED or not tree.reap():
-                        return
+                for leader in events.keys() & leaders:
                     poller.unregister(leader)
+                    leaders.remove(leader)
+                    os.close(leader)
+                if not leaders and (self._ending is Ending.EXITED or not tree.reap()):
+                    return
                 if self._channel.fd in events:
                     self._obey()
                 if not self._may_go_on():
                     return
         finally:
-            os.close(leader)
+            for leader in leaders:
+                os.close(leader)
 
     def _obey(self) -> None:
         message, _ = self._channel.receive()
