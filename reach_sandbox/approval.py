@@ -1,6 +1,7 @@
 """A yes, bound to what was shown."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +13,11 @@ from reach_sandbox.policy.model import Decision, Grant, Risk
 from reach_sandbox.request import Consent, Request
 
 Approver = Callable[[Request, Decision], bool]
+
+_SCRIPT_NAME = re.compile(
+    r"\.(py[cz]?|(ba|z|k)?sh|[cm]?[jt]s|rb|pl|php|lua|r|tcl|awk|sed|jq|sql|mk|jar|go|java|ya?ml)$",
+    re.IGNORECASE,
+)
 
 
 class Approval(Struct, frozen=True):
@@ -48,12 +54,25 @@ def _wider(grant: Grant, than: Grant) -> bool:
 
 
 def _scripts(decision: Decision) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """Any file that code names may be its script. No writer can forge a change time."""
+    """The scripts that code names, each with its change time, which no writer can forge."""
     for part in decision.analysis.parts:
         if any(effect.kind is Kind.CODE for effect in part.effects):
+            first = os.path.basename(next(iter(part.operands), None) or "")
             named = (effect.target for effect in part.effects if effect.kind is Kind.READ)
             for path in filter(None, (part.path, *named)):
                 with suppress(OSError):
                     status = os.stat(path)
-                    if stat.S_ISREG(status.st_mode):
+                    if stat.S_ISREG(status.st_mode) and _is_script(path, status.st_mode, first):
                         yield path, (status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+def _is_script(path: str, mode: int, first_operand: str) -> bool:
+    """Data is left out: jobs that wait for a lock expect the one before them to change it."""
+    name = os.path.basename(path)
+    if mode & stat.S_IXUSR or _SCRIPT_NAME.search(name):
+        return True
+    with open(path, "rb") as file:
+        start = file.read(1024)
+    return start.startswith(b"#!") or (
+        b"\0" not in start and (name == first_operand or "." not in name)
+    )

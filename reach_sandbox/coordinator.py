@@ -26,6 +26,7 @@ from reach_sandbox.state import State
 
 MAX_QUEUED = 1024
 MAX_WORKERS = 256
+_LONGEST_POLL = 3600
 
 
 class Coordinator:
@@ -147,7 +148,9 @@ class Coordinator:
     def _loop(self) -> None:
         scheduler, alarm = self._scheduler, None
         while self._open or self._errands or scheduler.jobs:
-            timeout = None if alarm is None else max(alarm - time.monotonic(), 0)
+            timeout = (
+                None if alarm is None else min(max(alarm - time.monotonic(), 0), _LONGEST_POLL)
+            )
             for fd, _ in self._poller.poll(timeout):
                 if fd == self._bell:
                     os.eventfd_read(fd)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
@@ -21,6 +21,8 @@ _HELD_OUTPUT = 32 << 10
 _GATHER = 0.005
 
 Numbered = tuple[int, Result]
+_Arrival = tuple[int, Result, bool]
+"""The last says whether its output has to be fetched from the ledger."""
 
 
 class Stream:
@@ -33,10 +35,13 @@ class Stream:
         requests: Iterable[Request],
         approver: Approver | None = None,
     ) -> None:
-        self._coordinator, self._caller, self._approver = coordinator, caller, approver
+        self._coordinator = coordinator
+        self._submit = partial(coordinator.submit, caller, approver=approver, screen=False)
         self._requests = requests
         self._window = max(_WINDOW, 4 * coordinator.width)
-        self._events: SimpleQueue[tuple[int, Result, bool] | BaseException | None] = SimpleQueue()
+        self._arrivals: SimpleQueue[_Arrival | None] = SimpleQueue()
+        self._failure: BaseException | None = None
+        self._submitting = threading.Lock()
         self._jobs: dict[int, Job] = {}
         self._unread = 0
         self._flow = threading.Condition()
@@ -45,45 +50,51 @@ class Stream:
     def __iter__(self) -> Iterator[list[Numbered]]:
         # In a thread of its own, since the requests may come from a pipe that has gone quiet.
         threading.Thread(target=self._feed, name="reach-feed", daemon=True).start()
-        failure = None
         try:
             while self._feeding or self._unread:
                 burst: list[Numbered] = []
-                for event in self._next_events():
-                    if isinstance(event, tuple):
-                        position, result, shelved = event
-                        burst.append((position, self._reload(result) if shelved else result))
-                        if shelved:
-                            yield burst
-                            burst = []
-                    else:
-                        failure = event or failure
+                for position, result, shelved in self._next_arrivals():
+                    burst.append((position, self._reload(result) if shelved else result))
+                    if shelved:
+                        yield burst
+                        burst = []
                 yield burst
         finally:
-            self.stop_feeding()
-            for job in list(self._jobs.values()):
-                job.stop()
-        if failure:
-            raise failure
+            self._abandon()
+        if self._failure:
+            raise self._failure
 
     def stop_feeding(self) -> None:
         """Safe in a signal handler."""
         with self._flow:
             self._feeding = False
             self._flow.notify()
-        self._events.put(None)
+        self._arrivals.put(None)
 
-    def _next_events(self) -> list[tuple[int, Result, bool] | BaseException | None]:
+    def _abandon(self) -> None:
+        self.stop_feeding()
+        with self._submitting:
+            jobs = list(self._jobs.values())
+        for job in jobs:
+            job.stop()
+        if not self._coordinator.in_loop:  # where the garbage collector may have brought us
+            wait(jobs)
+
+    def _next_arrivals(self) -> list[_Arrival]:
         if self._unread > self._coordinator.width:
             time.sleep(_GATHER)  # waking for each result would cost the loop its share of the GIL
-        events = [self._events.get()]
-        while not self._events.empty():
-            events.append(self._events.get())
+        events = [self._arrivals.get()]
+        while not self._arrivals.empty():
+            events.append(self._arrivals.get())
+        arrivals = list(filter(None, events))
+        self._count(-len(arrivals))
+        return arrivals
+
+    def _count(self, change: int) -> None:
         with self._flow:
-            self._unread -= sum(isinstance(event, tuple) for event in events)
-            if self._unread <= self._window // 2:
+            self._unread += change
+            if change < 0 and self._unread <= self._window // 2:
                 self._flow.notify()
-        return events
 
     def _feed(self) -> None:
         try:
@@ -91,31 +102,31 @@ class Stream:
                 with self._flow:
                     while self._feeding and self._unread >= self._window:
                         self._flow.wait()
-                if not self._feeding:
-                    return
-                job = self._coordinator.submit(self._caller, request, self._approver, screen=False)
-                with self._flow:
+                with self._submitting:
+                    if not self._feeding:
+                        return
+                    job = self._submit(request)
                     self._jobs[position] = job
-                    self._unread += 1
+                    self._count(1)
                 job.add_done_callback(partial(self._arrive, position))
         except BaseException as error:
-            self._events.put(error)
+            self._failure = error
         finally:
             self.stop_feeding()
 
     def _arrive(self, position: int, job: Future[Result]) -> None:
         del self._jobs[position]
         if error := job.exception():
-            self._events.put(error)
-            with self._flow:
-                self._unread -= 1
+            self._failure = error
+            self._count(-1)
+            self.stop_feeding()
             return
         result = job.result()
         # Long output waits in the ledger, however slowly the results are read.
         size = len(result.stdout_bytes) + len(result.stderr_bytes)
         if shelved := size > _HELD_OUTPUT and result.status in RAN:
             result.stdout_bytes = result.stderr_bytes = b""
-        self._events.put((position, result, shelved))
+        self._arrivals.put((position, result, shelved))
 
     def _reload(self, result: Result) -> Result:
         with closing(History(self._coordinator.state)) as history:

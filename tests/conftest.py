@@ -1,6 +1,7 @@
 """Every test gets a world of its own: a scratch home with a workspace and a ledger in it."""
 
 import pytest
+
 from world import World
 
 

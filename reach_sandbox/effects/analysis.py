@@ -9,6 +9,7 @@ from reach_sandbox.effects.builtins import BUILTINS
 from reach_sandbox.effects.calls import Calls, Setting
 from reach_sandbox.effects.flow import follow, read_script
 from reach_sandbox.effects.model import Analysis, Command, Scene
+from reach_sandbox.effects.novelty import mark_noticed
 from reach_sandbox.effects.programs import SHIPPED, Programs
 from reach_sandbox.effects.stages import find_stages
 from reach_sandbox.errors import ReachError
@@ -40,7 +41,8 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
     # The tree does not tell `|&` from `|`.
     stages = () if script.problem or "|&" in command else find_stages(body, scene)
     # Loops repeat their parts.
-    return Analysis(tuple(dict.fromkeys(calls.parts)), tuple(calls.variables), stages=stages)
+    parts = mark_noticed(tuple(dict.fromkeys(calls.parts)))
+    return Analysis(parts, tuple(calls.variables), stages=stages)
 
 
 def _check(text: str) -> None:

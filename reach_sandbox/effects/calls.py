@@ -94,6 +94,7 @@ class Calls:
             self._doubt(name if trusted else None, arguments, footprint)
             if usage.syntax == "find":
                 search = Search(args, footprint)
+                footprint.sees_host |= "-writable" in args
             elif usage.syntax == "test":
                 read_condition(args, footprint)
             else:

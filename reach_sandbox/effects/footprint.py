@@ -40,6 +40,7 @@ class Footprint:
         recursive: bool = False,
         entry: bool = False,
         redirect: bool = False,
+        like: str | None = None,
     ) -> None:
         """Record an effect on the path that a word names."""
         if not isinstance(name, str) and name.under:
@@ -50,7 +51,7 @@ class Footprint:
             opens = not entry and kind is not Kind.DELETE
             path = self.resolve(name, follow=opens)
             if path is None or not (opens and is_stream(path)):
-                self._record(Effect(kind, path, recursive, redirect, entry))
+                self._record(Effect(kind, path, recursive, redirect, entry, like=like))
 
     def read_if_present(self, word: Arg) -> None:
         """Code may open whatever its arguments name, as in `--config=PATH`."""
@@ -62,6 +63,9 @@ class Footprint:
             path = self.resolve(name) if name else None
             if path and os.access(path, os.F_OK) and not is_stream(path):
                 self._record(Effect(Kind.READ, path, os.path.isdir(path)))
+            elif path and name.startswith("/tmp/") and _is_new_in_tmp(path, self.cwd):
+                # Code has a /tmp of its own, where this would be written and then lost.
+                self._record(Effect(Kind.WRITE, path))
 
     def _record(self, effect: Effect) -> None:
         self.effects.append(effect)
@@ -71,3 +75,7 @@ class Footprint:
     def unique(self) -> tuple[Effect, ...]:
         effects = self.effects
         return tuple(effects if len(effects) < 2 else dict.fromkeys(effects))
+
+
+def _is_new_in_tmp(path: str, cwd: str | None) -> bool:
+    return path.startswith("/tmp/") and not is_within(path, cwd) and not os.path.lexists(path)

@@ -43,6 +43,8 @@ class Effect(Struct, frozen=True):
     """It makes or replaces a name (`mkdir`, `mv`, `sed -i`), so it needs the parent directory."""
     partial: bool = False
     """It reaches only some of what is beneath the target (`find . -name '*.o' -delete`)."""
+    like: str | None = None
+    """If it makes the file, the file whose mode that gets (`cp`)."""
 
 
 class Part(Struct, frozen=True):

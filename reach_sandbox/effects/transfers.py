@@ -27,13 +27,18 @@ class Transfer:
             if way == "move":
                 self.footprint.touch(Kind.WRITE, source, tree, entry=True)
             target = self._target(source, by_role, len(sources))
-            self.place(target, entry=way != "copy" or tree, recursive=tree)
+            # One that spares an existing file must find none, so none can be made ahead for it.
+            opens = way == "copy" and not tree and self.behaviour.overwrites
+            like = self.footprint.resolve(source) if opens else None
+            self.place(target, entry=not opens, recursive=tree, like=like)
             if way == "link" and (link := self.footprint.resolve(target, follow=False)):
                 self.footprint.line.add_link(link)
 
-    def place(self, target: Arg, entry: bool, recursive: bool = False) -> None:
+    def place(
+        self, target: Arg, entry: bool, recursive: bool = False, like: str | None = None
+    ) -> None:
         """Something new arrives at the target. What was there is lost."""
-        self.footprint.touch(Kind.WRITE, target, recursive, entry)
+        self.footprint.touch(Kind.WRITE, target, recursive, entry, like=like)
         if not self.behaviour.overwrites:
             return
         path = self.footprint.resolve(target, follow=not entry)

@@ -16,8 +16,8 @@ from reach_sandbox.state import State
 _INSERT = """
     INSERT INTO jobs (
         created, owner, subject, workspace, cwd, command, batch, key, identity, holds_key, policy,
-        status
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
+        replaces, status
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
 _RECOVER_EVERY = 0.05
 
 
@@ -92,11 +92,11 @@ class Recorder:
         caller, request, cwd = intent
         workspace, key = rows.blob(caller.key_space), rows.blob(request.key)
         takes_key = takes_key and key is not None
+        replaces = None
         if takes_key and (request.repeatable or request.retry_failed):
-            self._database.execute(
-                "UPDATE jobs SET holds_key = 0 WHERE workspace = ? AND key = ? AND holds_key",
-                (workspace, key),
-            )
+            holder = "SELECT id FROM jobs WHERE workspace = ? AND key = ? AND holds_key"
+            for (replaces,) in self._database.execute(holder, (workspace, key)).fetchall():
+                self._database.execute("UPDATE jobs SET holds_key = 0 WHERE id = ?", (replaces,))
         values = (
             time.time(),
             self.owner.name,
@@ -109,5 +109,6 @@ class Recorder:
             request.identity(cwd) if takes_key else None,
             takes_key,
             caller.policy.digest,
+            replaces,
         )
         return self._database.execute(_INSERT, values).lastrowid or 0

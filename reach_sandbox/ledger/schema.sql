@@ -13,6 +13,7 @@ CREATE TABLE jobs (
     key         BLOB,
     identity    TEXT,                       -- digest of what the key stands for
     holds_key   INTEGER NOT NULL DEFAULT 0,
+    replaces    INTEGER,                    -- the earlier try that held the key
     policy      TEXT NOT NULL,              -- digest
     -- The decision
     verdict     TEXT,
@@ -38,6 +39,13 @@ CREATE TABLE jobs (
 );
 
 CREATE UNIQUE INDEX held_keys ON jobs (workspace, key) WHERE holds_key;
+
+-- A second try that never starts hands the key back, so the first still counts.
+CREATE TRIGGER hand_back AFTER UPDATE OF owner ON jobs
+WHEN new.replaces AND new.owner IS NULL AND NOT new.holds_key AND new.attempts = 0
+BEGIN
+    UPDATE jobs SET holds_key = 1 WHERE id = new.replaces;
+END;
 
 CREATE TABLE owners (
     name      TEXT PRIMARY KEY,             -- also its folder's name

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from reach_sandbox.effects.model import Kind
 
@@ -79,3 +80,18 @@ class Trees:
     def __contains__(self, path: str) -> bool:
         path += "/"
         return path.startswith(self._prefixes) or bool(self._globs and self._globs.match(path))
+
+
+def with_links(paths: Iterable[str]) -> list[str]:
+    """Where each path leads, and every link on the way: whoever replaces one redirects it."""
+    found: dict[str, None] = {}
+    pending = list(paths)
+    while pending:
+        path = Path(pending.pop())
+        found[os.path.realpath(path)] = None
+        for step in filter(os.path.islink, (path, *path.parents)):
+            link = os.path.join(os.path.realpath(step.parent), step.name)
+            if link not in found:
+                found[link] = None
+                pending.append(os.path.join(os.path.dirname(link), os.readlink(link)))
+    return list(found)

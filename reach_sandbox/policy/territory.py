@@ -6,7 +6,15 @@ from enum import IntEnum, auto
 
 from reach_sandbox.effects.model import Effect, Kind, Part, Scene
 from reach_sandbox.policy.model import Baseline
-from reach_sandbox.policy.paths import PATH_KINDS, Trees, absolute, outermost, split_glob, within
+from reach_sandbox.policy.paths import (
+    PATH_KINDS,
+    Trees,
+    absolute,
+    outermost,
+    split_glob,
+    with_links,
+    within,
+)
 from reach_sandbox.policy.readable import readable_paths
 from reach_sandbox.policy.rules import Policy
 from reach_sandbox.policy.workspace import find_repository
@@ -59,8 +67,8 @@ class Territory:
         self.baseline = Baseline(
             read=readable_paths(scene, repository),
             hidden=tuple(dict.fromkeys(base.rstrip("/") + rest or "/" for base, rest in resolved)),
-            keeper=outermost(map(os.path.realpath, kept)),
-            guarded=repository.guarded if repository else (),
+            keeper=outermost(with_links(kept)),
+            guarded=tuple(with_links(repository.guarded)) if repository else (),
         )
 
         # Both spellings count, since deleting a link names the link and not where it leads.

@@ -13,6 +13,7 @@ from reach_sandbox.caller import Caller
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.model import Decision, Grant, Limits
+from reach_worker.layout import within
 from reach_worker.messages import Bounds, Confinement
 
 _CHANGES = (Kind.WRITE, Kind.DELETE)
@@ -24,7 +25,8 @@ class Placement(NamedTuple):
     confinement: bytes | None
     understood: bool = False
     only: tuple[str, ...] = ()
-    create: tuple[str, ...] = ()
+    create: tuple[tuple[str, int], ...] = ()
+    export: tuple[str, ...] = ()
 
 
 def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str) -> Placement:
@@ -46,12 +48,31 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     sealed = not no_namespaces and (code or (bool(grant.write) and not _needs_the_host(decision)))
     if grant.write and not (sealed or code):
         grant = _narrowed_to_redirects(decision)
+    export: tuple[str, ...] = ()
+    if code and sealed and "/tmp" not in grant.read + grant.write:
+        export = _for_export(grant.create, (*caller.baseline.read, *grant.read))
+    write = tuple(path for path in grant.write if path not in export)
+    create = tuple((path, _mode(path, decision)) for path in grant.create if path not in export)
     # Jobs that name different files share one warm sandbox, and each narrows it to its own.
     only = () if code else grant.read
     shared = frozenset(_shareable(caller, path) for path in only)
-    walls = Grant(read=() if only else grant.read, write=grant.write, net=grant.net)
+    walls = Grant(read=() if only else grant.read, write=write, net=grant.net)
     encoded = _encode(caller, walls, shared, code, bounds.memory, bounds.file_size is not None)
-    return Placement(sealed, "full" if sealed else "basic", encoded, not code, only, grant.create)
+    isolation = "full" if sealed else "basic"
+    return Placement(sealed, isolation, encoded, not code, only, create, export)
+
+
+def _for_export(new: tuple[str, ...], shown: tuple[str, ...]) -> tuple[str, ...]:
+    """The new paths that would lie in the job's private /tmp."""
+    in_tmp = (path for path in new if path.startswith("/tmp/"))
+    return tuple(path for path in in_tmp if not within(path, shown))
+
+
+def _mode(path: str, decision: Decision) -> int:
+    for effect in decision.effects:
+        if effect.target == path and effect.like and os.path.exists(effect.like):
+            return os.stat(effect.like).st_mode & 0o777
+    return 0o666
 
 
 def _shareable(caller: Caller, path: str) -> str:
@@ -79,12 +100,11 @@ def _needs_the_host(decision: Decision) -> bool:
 def _narrowed_to_redirects(decision: Decision) -> Grant:
     """Without mounts nothing guards git's hooks, so `ps > list` gets only that one file."""
     changes = [effect for effect in decision.effects if effect.kind in _CHANGES]
-    files = tuple(effect.target for effect in changes if effect.redirect and effect.target)
-    missing = tuple(file for file in files if not os.path.lexists(file))
-    # Made ahead, a missing file would fool a command before it: `test -e list || ps > list`.
-    read = {effect.target for effect in decision.effects if effect.kind is Kind.READ}
-    if len(files) < len(changes) or not read.isdisjoint(missing):
+    opened = (effect for effect in changes if effect.redirect and not effect.entry)
+    files = tuple(effect.target for effect in opened if effect.target)
+    if len(files) < len(changes):
         return decision.grant
+    missing = tuple(file for file in files if not os.path.lexists(file))
     return structs.replace(decision.grant, write=files, create=missing)
 
 

@@ -10,6 +10,7 @@ from reach_worker.channel import Channel
 from reach_worker.launcher import Launcher
 from reach_worker.messages import Confinement, Ending, Outcome, Run, Stop
 from reach_worker.notes import Note, note_path
+from reach_worker.placeholders import Exports
 from reach_worker.sandbox import Sandbox
 from reach_worker.streams import Streams
 from reach_worker.tree import PlainTree, SealedTree, Tree
@@ -60,11 +61,13 @@ class Cell:
         try:
             return self._run(run, fds, self._tree)
         finally:
-            placeholders.remove_untouched(run.create)
+            placeholders.settle(run.create)
 
     def _run(self, run: Run, fds: Sequence[int], tree: Tree) -> Outcome:
         try:
             launcher = self._launcher(run.confinement)
+            sandbox = launcher.sandbox
+            exports = Exports(run.export, sandbox.scratch_root) if sandbox and run.export else None
             streams = Streams(run, fds, self._null)
             self._note.begin((run.job, run.attempt))
         except (OSError, RuntimeError) as error:
@@ -79,8 +82,13 @@ class Cell:
             # Retiring frees the streams, which is simpler than undoing them.
             return Outcome(run.job, run.attempt, ending, _describe(error), retiring=True)
         streams.hand_over()
-        outcome = Watch(run, tree, streams, launcher.sandbox, self._channel).follow()
-        if launcher.sandbox and launcher.sandbox.is_used():
+        try:
+            outcome = Watch(run, tree, streams, sandbox, self._channel).follow()
+        finally:
+            trouble = _tidy(sandbox, exports) if sandbox else ""
+        if trouble and outcome.ending is Ending.EXITED:
+            outcome.ending, outcome.detail = Ending.UNTIDY, trouble
+        if sandbox and sandbox.is_used():
             self._launchers.pop(run.confinement).close()
         return outcome
 
@@ -101,9 +109,25 @@ class Cell:
         return launcher
 
 
+def _tidy(sandbox: Sandbox, exports: Exports | None) -> str:
+    """Returns what the caller must be told."""
+    try:
+        planted = sandbox.disarm_planted()
+        if exports:
+            exports.copy_out()
+    except OSError as error:
+        return f"cannot put its files in place: {_describe(error)}"
+    return (
+        _sendable(f"made a file that no job may make, now {', '.join(planted)}") if planted else ""
+    )
+
+
 def _describe(error: Exception) -> str:
-    text = str(error)
     if isinstance(error, OSError) and error.strerror:
         name = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        text = name + error.strerror
+        return _sendable(name + error.strerror)
+    return _sendable(str(error))
+
+
+def _sendable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()

@@ -25,8 +25,11 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 
 CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER = 0, 1, 2, 3
+CAP_WAKE_ALARM = 35
 
 _AT_FDCWD, _AT_EMPTY_PATH, _AT_RECURSIVE = -100, 0x1000, 0x8000
+_AT_SYMLINK_NOFOLLOW = 0x100
+_PR_CAPBSET_DROP = 24
 _OPEN_TREE_CLONE = 1
 _MOVE_MOUNT_F_EMPTY_PATH = 4
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -65,7 +68,7 @@ def mount(kind: str | None, target: str, flags: int, options: str = "") -> None:
 
 def open_tree(path: str) -> int:
     """A detached copy of the mounts at `path`, to attach with `move_mount`."""
-    flags = _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC
+    flags = _OPEN_TREE_CLONE | _AT_RECURSIVE | _AT_SYMLINK_NOFOLLOW | os.O_CLOEXEC
     return syscall("open_tree", _AT_FDCWD, os.fsencode(path), flags)
 
 
@@ -78,10 +81,17 @@ def mount_setattr(tree: int, attributes: int) -> None:
     syscall("mount_setattr", tree, b"", _AT_EMPTY_PATH | _AT_RECURSIVE, change, len(change))
 
 
-def keep_capabilities(*capabilities: int) -> None:
-    """Drop all others from this thread. With no_new_privs, no execve brings them back."""
+def keep_capabilities(capabilities: tuple[int, ...], badge: int | None) -> None:
+    """Drop all others from this thread. With no_new_privs, no execve brings them back.
+
+    The `badge` stays permitted, but is not in effect and does not survive an execve.
+    """
+    if badge is not None:
+        prctl(_PR_CAPBSET_DROP, badge)
     header = struct.pack("Ii", _CAPABILITY_VERSION_3, 0)
     held = ctypes.create_string_buffer(24)
     _libc.capget(header, held)
-    kept = sum(1 << capability for capability in capabilities) & struct.unpack("6I", held)[1]
-    syscall("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+    _, low, _, _, high, _ = struct.unpack("6I", held)
+    kept = sum(1 << capability for capability in capabilities) & low
+    shown = 0 if badge is None else (1 << (badge - 32)) & high
+    syscall("capset", header, struct.pack("6I", kept, kept, 0, 0, shown, 0))

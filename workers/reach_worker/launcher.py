@@ -28,8 +28,8 @@ class Launcher:
                 raise
 
     def spawn(self, run: Run, streams: Streams) -> list[int]:
-        if self.sandbox:
-            run.env[b"TMPDIR"] = self.sandbox.tmpdir
+        if self.sandbox and self.sandbox.tmpdir:
+            run.env.setdefault(b"TMPDIR", self.sandbox.tmpdir)
         task = partial(self._spawn_narrowed if run.only else self._spawn, run, streams)
         if run.bounds.file_size is None:
             return list(self._ask(task))

@@ -36,6 +36,17 @@ class Layout:
         self.keeper = self._existing(path for path in keeper if within(path, self.write))
         guarded = [path for path in _decode(confinement.guarded) if path not in wanted]
         self.guarded = self._existing(path for path in guarded if within(path, self.write))
+        # Where there is no repository yet, `git init` may make one.
+        kept = keeper + [path for path in guarded if os.path.isdir(os.path.dirname(path))]
+        self.forbidden = [
+            path
+            for path in kept
+            if within(path, self.write) and not within(path, self.keeper + self.guarded)
+        ]
+        """Paths that do not exist, and that a job could but must not make."""
+        for path in guarded:
+            if within(path, self.write):
+                self._watch(os.path.dirname(path), entries=False)
 
     def is_current(self) -> bool:
         return all(_identify(*watch) == seen for watch, seen in self._watched.items())
@@ -71,13 +82,20 @@ class Layout:
         for pattern in patterns:
             paths = [pattern]
             if glob.has_magic(pattern):
-                folder = os.path.dirname(pattern)
-                if within(folder, self.read):
-                    self._watch(folder, entries=True)
-                paths += glob.glob(pattern, include_hidden=True)
+                paths += self._expand(pattern)
             for path in map(os.path.realpath, paths):
                 if within(path, self.read) or any(beneath(root, path) for root in self.read):
                     yield path
+
+    def _expand(self, pattern: str) -> list[str]:
+        """Each directory on the way is watched, since a new match may appear in it."""
+        for way in Path(pattern).parents:
+            for folder in _glob(os.path.join(way, "")):
+                if within(folder := os.path.normpath(folder), self.read):
+                    self._watch(folder, entries=True)
+            if not glob.has_magic(str(way)):
+                break
+        return _glob(pattern)
 
     def _disks(self) -> Iterator[str]:
         """A disk holds every hidden file, so a grant of / or /dev leaves it out."""
@@ -96,6 +114,10 @@ class Layout:
 
     def _watch(self, path: str, entries: bool) -> Identity:
         return self._watched.setdefault((path, entries), _identify(path, entries))
+
+
+def _glob(pattern: str) -> list[str]:
+    return glob.glob(pattern, recursive=True, include_hidden=True)
 
 
 def _decode(paths: Iterable[bytes]) -> list[str]:

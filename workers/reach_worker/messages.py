@@ -58,7 +58,10 @@ class Run(Struct, array_like=True, tag=0):
     """An encoded `Confinement`, which is its own cache key. None runs the job unconfined."""
     only: list[bytes]
     """What this job may read of the confinement's `shared` directories."""
-    create: list[bytes]
+    create: list[tuple[bytes, int]]
+    """Files to make ahead, with their modes."""
+    export: list[bytes]
+    """What to copy out of the private /tmp afterwards."""
     bounds: Bounds
     spool: bytes | None
     """The start of the file names for output that is too long for a message."""
@@ -85,6 +88,8 @@ class Ending(StrEnum):
     FILE_SIZE = "file_size"
     CANCELLED = "cancelled"
     STREAM_FAILED = "stream_failed"
+    UNTIDY = "untidy"
+    """It made a file that it may not, or one that we could not deliver."""
     # The rest never started.
     NOT_FOUND = "not_found"
     ERROR = "error"

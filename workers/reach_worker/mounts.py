@@ -19,12 +19,13 @@ def build_view(layout: Layout, scratch: list[str], size: int, terminals: bool) -
     kernel.unshare(kernel.CLONE_NEWNS)
     kernel.mount(None, "/", kernel.MS_REC | kernel.MS_PRIVATE)
     buried = [path for path in layout.read if within(path, scratch)]
-    shown = _outermost([path for path in buried if not within(path, layout.write)])
+    shown = {*_outermost(buried), *_outermost(layout.write)}
     with ExitStack() as stack:
         # Copies are taken first: they stay writable, and outlast the scratch that covers them.
-        trees = {path: stack.enter_context(_copy(path, _READ_ONLY)) for path in shown}
-        for path in _outermost(layout.write):
-            trees[path] = stack.enter_context(_copy(path, kernel.MOUNT_ATTR_NOSUID))
+        trees = {}
+        for path in shown:
+            access = kernel.MOUNT_ATTR_NOSUID if within(path, layout.write) else _READ_ONLY
+            trees[path] = stack.enter_context(_copy(path, access))
         if "/" not in trees:
             _make_root_read_only()
         for path in scratch:
@@ -46,8 +47,8 @@ def _outermost(paths: list[str]) -> list[str]:
 
 @contextmanager
 def _copy(path: str, attributes: int) -> Iterator[int]:
-    if os.path.realpath(path) != path:
-        raise OSError(f"{path} has become a symbolic link since the command was judged")
+    if os.path.realpath(folder := os.path.dirname(path)) != folder:
+        raise OSError(f"{folder} has become a symbolic link since the command was judged")
     tree = kernel.open_tree(path)
     try:
         kernel.mount_setattr(tree, attributes)
@@ -93,9 +94,9 @@ def _protect(layout: Layout) -> None:
     # A mount point cannot be renamed, so nobody moves a parent aside and builds a replacement.
     parents = {str(parent) for path in read_only + hidden for parent in Path(path).parents}
     for parent in sorted(parents):
-        if any(beneath(parent, root) for root in layout.write):
+        if any(beneath(parent, root) for root in layout.write) and os.path.exists(parent):
             _bind(parent, parent, kernel.MOUNT_ATTR_NOSUID)
-    for path in read_only:
+    for path in filter(os.path.lexists, read_only):
         with ExitStack() as stack:
             named = [inner for inner in layout.write if beneath(inner, path)]
             trees = [stack.enter_context(_copy(inner, kernel.MOUNT_ATTR_NOSUID)) for inner in named]

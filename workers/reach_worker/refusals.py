@@ -30,6 +30,8 @@ _F_SETOWN_EX, _FIOSETOWN, _SIOCSPGRP = 15, 0x8901, 0x8902
 _IOCTL_WRITES, _IOCTL_TYPE = 0x40000000, 0xFF00
 _FILE_SYSTEM_IOCTLS = (0x6600, 0x5800, 0x9400)  # generic and ext4, XFS, btrfs
 _IOPRIO_WHO_PROCESS = 1
+_NEW_LIMIT = (differs(2, 0), differs(2, 0)._replace(high=True))
+"""Either half of the pointer shows that prlimit64 sets a limit."""
 
 
 class Situation(NamedTuple):
@@ -80,6 +82,8 @@ def _kernel_surface() -> Iterator[Refusal]:
     yield from _refuse("fsopen fsconfig fsmount fspick setns open_by_handle_at")
     yield from _refuse("add_key request_key keyctl bpf perf_event_open userfaultfd")
     yield from _refuse("mq_open mq_unlink")
+    for new_limit in _NEW_LIMIT:  # on the cell, it would pass to later jobs
+        yield from _refuse("prlimit64", differs(0, 0), new_limit)
     yield from _refuse("clone unshare", has_any(0, _NEW_NAMESPACES))
     # A filter cannot read these calls' arguments. ENOSYS makes programs use the older ones.
     yield from _refuse("clone3 openat2", error=errno.ENOSYS)
@@ -108,7 +112,7 @@ def _other_processes(abi: int) -> Iterator[Refusal]:
     """Without a PID namespace, the host's processes are within reach."""
     not_itself = differs(0, 0)
     yield from _refuse("sched_setaffinity sched_setattr sched_setparam", not_itself)
-    yield from _refuse("sched_setscheduler prlimit64", not_itself)
+    yield from _refuse("sched_setscheduler", not_itself)
     yield from _refuse("setpriority", differs(0, os.PRIO_PROCESS))
     yield from _refuse("ioprio_set", differs(0, _IOPRIO_WHO_PROCESS))
     yield from _refuse("setpriority ioprio_set", differs(1, 0))
@@ -152,5 +156,5 @@ def _setuid_modes() -> Iterator[Refusal]:
 def _raising_the_file_size() -> Iterator[Refusal]:
     """The limit is a soft one, since a hard one would bind the cell for good."""
     yield from _refuse("setrlimit", equals(0, resource.RLIMIT_FSIZE))
-    for new_limit in (differs(2, 0), differs(2, 0)._replace(high=True)):
+    for new_limit in _NEW_LIMIT:
         yield from _refuse("prlimit64", equals(1, resource.RLIMIT_FSIZE), new_limit)

@@ -4,9 +4,10 @@ import os
 import shutil
 import tempfile
 import threading
+from pathlib import Path
 
 from reach_worker import kernel, landlock, mounts, namespaces, refusals, seccomp
-from reach_worker.layout import DEVICES, Layout, within
+from reach_worker.layout import DEVICES, Layout
 from reach_worker.messages import Confinement
 from reach_worker.traces import Traces
 
@@ -25,15 +26,12 @@ class Sandbox:
         self._traces = Traces()
         self._unshared = landlock.Rules([])
         if sealed:
-            # A scratch directory must not cover one that the job was granted.
+            # A scratch directory must not cover one that the job was granted by name.
             places = ["/tmp", _SHARED_MEMORY] if confinement.code else [_SHARED_MEMORY]
-            self._scratch = [path for path in places if not within(path, self._layout.read)]
+            self._scratch = [path for path in places if path not in self._layout.read]
         else:
-            self._scratch = []
-        self._on_disk = not self._scratch
-        if self._on_disk:
             self._scratch = [tempfile.mkdtemp(".tmp", dir=folder)]
-        self.tmpdir = os.fsencode(self._scratch[0])
+        self.tmpdir = os.fsencode(self._scratch[0]) if self._scratch else None
 
     def enter(self) -> None:
         """There is no way back for the calling thread."""
@@ -54,7 +52,10 @@ class Sandbox:
         landlock.restrict_self(rules)
         # Root must keep its way into other users' files, or `grep -r` would silently skip them.
         kept = _ROOT_WRITER if layout.write else _ROOT_READER
-        kernel.keep_capabilities(*(kept if root else ()))
+        # Nobody may renice a thread that holds a capability which they lack, and later jobs would
+        # inherit the launcher's settings. So it keeps a harmless one, which no job gets.
+        badge = kernel.CAP_WAKE_ALARM if self._sealed else None
+        kernel.keep_capabilities(kept if root else (), badge)
         situation = refusals.Situation(
             sealed=self._sealed,
             code=confinement.code,
@@ -78,6 +79,19 @@ class Sandbox:
         folders = mounts.build_view(self._layout, self._scratch, size, confinement.code)
         self._traces.watch(folders, tables)
 
+    @property
+    def scratch_root(self) -> Path:
+        """The first scratch directory, as the cell can reach it."""
+        return self._traces.path_to(self._scratch[0])
+
+    def disarm_planted(self) -> list[str]:
+        """No mount can guard a path that does not exist. Returns where those that came went."""
+        moved = []
+        for path in filter(os.path.lexists, self._layout.forbidden):
+            moved.append(f"{path}.refused-{os.urandom(4).hex()}")
+            os.rename(path, moved[-1])
+        return moved
+
     def is_current(self) -> bool:
         return self._layout.is_current()
 
@@ -90,5 +104,5 @@ class Sandbox:
     def close(self) -> None:
         self._traces.close()
         self._unshared.close()
-        if self._on_disk:
+        if not self._sealed:
             shutil.rmtree(self._scratch[0], ignore_errors=True)

@@ -4,7 +4,9 @@ import fcntl
 import os
 import signal
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -63,9 +65,10 @@ class Tree:
                 cpu += sum(process.cpu_times()[:4])
                 resident += process.memory_info().rss
                 processes.append(process)
-        if resident > memory_limit:
-            # That sum counts shared pages once for each process. The fair one is far slower.
-            resident = sum(map(_proportional_size, processes))
+        # That sum counts shared pages once for each process, and misses files kept in memory.
+        # The fair one is far slower, so it is taken only where it could matter.
+        if resident + psutil.virtual_memory().shared > memory_limit:
+            resident = _fair_size(processes)
         self.max_rss = max(self.max_rss, resident)
         return Usage(cpu, resident)
 
@@ -123,10 +126,24 @@ class PlainTree(Tree):
         return permitted
 
 
-def _proportional_size(process: psutil.Process) -> int:
-    with suppress(psutil.NoSuchProcess):
-        try:
-            return int(process.memory_full_info().pss)
-        except psutil.AccessDenied:
-            return int(process.memory_info().rss)
-    return 0
+def _fair_size(processes: list[psutil.Process]) -> int:
+    size = 0
+    files: dict[int, int] = {}
+    for process in processes:
+        with suppress(psutil.NoSuchProcess, OSError):
+            try:
+                size += process.memory_full_info().pss
+            except psutil.AccessDenied:
+                size += process.memory_info().rss
+            files.update(_unmapped_memory_files(process.pid))
+    return size + sum(files.values())
+
+
+def _unmapped_memory_files(pid: int) -> Iterator[tuple[int, int]]:
+    """The inode and size of each memfd. A mapped one is part of the process's size already."""
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            if os.readlink(link).startswith("/memfd:"):
+                status = link.stat()
+                if b" %d " % status.st_ino not in Path(f"/proc/{pid}/maps").read_bytes():
+                    yield status.st_ino, status.st_blocks * 512
