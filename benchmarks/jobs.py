@@ -5,10 +5,10 @@ Usage: python benchmarks/jobs.py [--jobs 5000] [--rounds 3] [CASE...]
 
 import argparse
 import shlex
-import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -41,7 +41,9 @@ CASES = {
 
 
 def empty_the_output() -> None:
-    shutil.rmtree("out", ignore_errors=True)
+    """By moving it aside: for a while after a mass deletion, ext4 is slow to make files."""
+    if Path("out").exists():
+        Path("out").rename(tempfile.mkdtemp(dir=".."))
     Path("out").mkdir()
 
 

@@ -102,6 +102,7 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
         bounds=job.bounds,
         spool=os.fsencode(f"{output_folder}/{job.draft.id}") if spooled else None,
         durable=keyed,
+        own_session=not placement.understood,
         has_input=request.input is not None,
         has_sinks=request.sinks is not None,
         merge_output=bool(request.sinks and not apart and os.path.sameopenfile(*request.sinks)),

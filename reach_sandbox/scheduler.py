@@ -21,6 +21,7 @@ from reach_sandbox.state import State
 from reach_worker.messages import Ending, Outcome
 
 INTENTS_PER_SYNC = 32
+_COMMIT_EVERY = 0.01
 _FALSE_STARTS = 3
 _FIRST_WAIT, _LONGEST_WAIT = 0.002, 0.05
 
@@ -39,7 +40,7 @@ class Scheduler:
         """They have had their turn in the queue already."""
         self._sleeping: list[tuple[float, int, Job]] = []
         self._tiebreak = count()
-        self._starting: list[tuple[Job, admission.Order]] = []
+        self._next_commit = 0.0
         self._ended: list[Job] = []
         self._no_namespaces = ""
         self.jobs: dict[Job, None] = {}
@@ -68,37 +69,40 @@ class Scheduler:
 
     def turn(self) -> float | None:
         """Start what can start, deliver what has ended. Returns the time of the next turn."""
-        while True:
-            while self._sleeping and self._sleeping[0][0] <= time.monotonic():
-                self._resumed.append(heapq.heappop(self._sleeping)[2])
-            while (self._resumed or self._queue) and self._has_room():
-                job = self._resumed.popleft() if self._resumed else self._queue.pop()
-                if job in self.jobs:
-                    self._guarded(self._advance, job)
-                if len(self._ended) >= INTENTS_PER_SYNC:
-                    break
-            if not (self._starting or self._ended) and self._ledger.is_settled:
-                break
-            if not self._commit_and_act():
-                break
+        while self._sleeping and self._sleeping[0][0] <= time.monotonic():
+            self._resumed.append(heapq.heappop(self._sleeping)[2])
+        if self._ended and time.monotonic() >= self._next_commit:
+            self._commit()
+        while (self._resumed or self._queue) and len(self._workers.running) < self._width.now():
+            job = self._resumed.popleft() if self._resumed else self._queue.pop()
+            if job in self.jobs:
+                self._guarded(self._advance, job)
+            if len(self._ended) >= INTENTS_PER_SYNC:
+                self._commit()
+        # Under a backlog, results are recorded several at a time. The cells' notes bridge the gap.
+        if not self._queue or time.monotonic() >= self._next_commit + _COMMIT_EVERY:
+            self._commit()
+        return self._next_turn()
+
+    def _next_turn(self) -> float | None:
         alarms = [self._sleeping[0][0]] if self._sleeping else []
-        if self._ledger.is_settled and (retirement := self._workers.tidy()):
+        if retirement := self._workers.retire_idle():
             alarms.append(retirement)
-        if self._queue and self._width.is_narrowed:
+        if self._ledger.is_failing or (self._queue and self._width.is_narrowed):
             alarms.append(time.monotonic() + _LONGEST_WAIT)
+        elif not self._ledger.is_settled or self._ended:
+            alarms.append(self._next_commit + _COMMIT_EVERY)
         return min(alarms, default=None)
 
     def close(self) -> None:
+        self._commit()
         self._workers.close()
         self._ledger.close(tidy=not self.jobs)
 
-    def _has_room(self) -> bool:
-        return len(self._workers.running) + len(self._starting) < self._width.now()
-
-    def _guarded(self, step: Callable[..., None], job: Job, *arguments: object) -> None:
+    def _guarded(self, step: Callable[[Job], None], job: Job) -> None:
         """Whatever goes wrong, this job does not start and the others go on."""
         try:
-            step(job, *arguments)
+            step(job)
         except Exception as error:
             job.fail(error)
             self._end(job)
@@ -130,9 +134,11 @@ class Scheduler:
         if not admission.judge(job):
             return self._end(job)
         order = admission.order(job, self._state.output, self._no_namespaces)
+        if job.draft.attempts or self._ledger.is_failing:
+            self._ledger.commit()
+        self._workers.start(job, *order)
         job.draft.status = Status.RUNNING
         self._record_decision(job)
-        self._starting.append((job, order))
         return None
 
     def _claim(self, job: Job) -> bool:
@@ -230,21 +236,16 @@ class Scheduler:
             self._record_decision(job)
             self._ledger.ended(job.draft, job.draft.status)
 
-    def _commit_and_act(self) -> bool:
-        """No job starts and no result is shown before the ledger has what came before it."""
-        starting, self._starting = self._starting, []
+    def _commit(self) -> None:
+        """No result is shown before the ledger has it."""
         ended, self._ended = self._ended, []
         try:
             self._ledger.commit()
         except LedgerError as error:
             for job in ended:
                 job.fail(error, ran=job.draft.status in RAN)
-            for job, _ in starting:
-                job.fail(error)
-                self._end(job)
         else:
-            for job, order in starting:
-                self._guarded(self._workers.start, job, *order)
+            self._workers.recorded()
+        self._next_commit = time.monotonic() + _COMMIT_EVERY
         for job in ended:
             job.deliver()
-        return bool(starting or ended)

@@ -18,7 +18,7 @@ from reach_sandbox.result import RAN, Result
 
 _WINDOW = 256
 _HELD_OUTPUT = 32 << 10
-_GATHER = 0.005
+_GATHER = 0.02
 
 Numbered = tuple[int, Result]
 _Arrival = tuple[int, Result, bool]

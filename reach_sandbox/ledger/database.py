@@ -57,7 +57,7 @@ class Database:
                 "upgrade reach, or set REACH_STATE_DIR to another directory",
             )
         # A short log is overwritten sooner, and syncing old blocks is cheaper than new ones.
-        self.execute("PRAGMA wal_autocheckpoint = 200")
+        self.execute("PRAGMA wal_autocheckpoint = 400")
 
     def _format(self) -> int:
         return int(self.execute("PRAGMA user_version").fetchone()[0])

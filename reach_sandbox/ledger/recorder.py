@@ -32,6 +32,7 @@ class Recorder:
         self._database = Database(state)
         self._pending: list[rows.Statement] = []
         self._next_recovery = 0.0
+        self.is_failing = False
         try:
             recover(self._database)
             self.owner = Owner(self._database)
@@ -70,9 +71,11 @@ class Recorder:
 
     def commit(self) -> None:
         if self._pending:
+            self.is_failing = True
             with self._database.transaction(durable=False):
                 self._write_pending()
             self._pending.clear()
+        self.is_failing = False
 
     def close(self, tidy: bool) -> None:
         """Unless all is recorded, the next reach settles our jobs as it would after a crash."""

@@ -22,6 +22,9 @@ _STORE_RESULT = """
     WHERE id = ?"""
 
 
+sqlite3.register_adapter(Decision, lambda decision: json.dumps(describe(decision)))
+
+
 def blob(text: str | None) -> bytes | None:
     return None if text is None else os.fsencode(text)
 
@@ -31,8 +34,7 @@ def text(stored: bytes | None) -> str | None:
 
 
 def store_decision(result: Result, decision: Decision, approved_by: str | None) -> Statement:
-    details = json.dumps(describe(decision))
-    values = (result.status, result.verdict, result.risk, details, approved_by, result.isolation)
+    values = (result.status, result.verdict, result.risk, decision, approved_by, result.isolation)
     return _STORE_DECISION, (*values, result.id)
 
 

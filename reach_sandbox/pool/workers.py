@@ -30,6 +30,7 @@ class _Cell(Generic[T]):
         self.job: T | None = None
         self.attempt: Attempt = (0, 0)
         self.idle_since = 0.0
+        self.last_report = 0
 
 
 class Workers(Generic[T]):
@@ -41,6 +42,7 @@ class Workers(Generic[T]):
         self._idle: list[_Cell[T]] = []
         """The longest idle first."""
         self._buried: list[int] = []
+        self._reports = self._recorded = 0
         self.running: dict[T, _Cell[T]] = {}
 
     def start(self, job: T, run: Run, fds: Sequence[int], sealed: bool) -> None:
@@ -49,6 +51,7 @@ class Workers(Generic[T]):
             self._idle.remove(cell)
         else:
             cell = self._grow(sealed)
+        run.all_recorded = cell.last_report <= self._recorded
         try:
             cell.channel.send(run, fds)
         except EOFError:
@@ -80,14 +83,19 @@ class Workers(Generic[T]):
         job, cell.job = cell.job, None
         if job is None:
             return None
+        cell.last_report = self._reports = self._reports + 1
         del self.running[job]
         return job, report
 
-    def tidy(self) -> float | None:
-        """Call it once all results are recorded. Returns the time when it is next needed."""
+    def recorded(self) -> None:
+        """The ledger has every report so far, so the cells' notes on them can go."""
+        self._recorded = self._reports
         while self._buried:
             with suppress(OSError):
                 os.unlink(note_path(self._folder, self._buried.pop()))
+
+    def retire_idle(self) -> float | None:
+        """Returns the time of the next retirement."""
         while self._idle:
             if (retirement := self._idle[0].idle_since + self._idle_life) > time.monotonic():
                 return retirement

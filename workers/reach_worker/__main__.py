@@ -1,5 +1,6 @@
 """Started by the coordinator as `python -m reach_worker CONTROL_FD LIFE_FD FOLDER`."""
 
+import gc
 import os
 import socket
 import sys
@@ -10,5 +11,6 @@ control, life = map(int, sys.argv[1:3])
 # Every worker holds the life lock, so the coordinator counts as alive until its last job is dead.
 for fd in (control, life):
     os.set_inheritable(fd, False)
+gc.freeze()  # so that no collection in a worker copies the pages that they all share
 Spawner(socket.socket(fileno=control), sys.argv[3]).serve()
 os._exit(0)

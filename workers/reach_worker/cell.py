@@ -1,7 +1,9 @@
 """A worker's loop: take a job, run it in a warm sandbox, report how it ended."""
 
 import os
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import msgpack
 
@@ -37,21 +39,20 @@ class Cell:
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
 
     def serve(self) -> None:
-        last: Outcome | None = None
-        try:
-            while not (last and last.retiring):
+        retiring = False
+        with suppress(EOFError):
+            while not retiring:
                 message, fds = self._channel.receive()
                 if isinstance(message, Stop):
                     continue  # it crossed with the outcome
-                last = self._attempt(message, fds)
+                outcome = self._attempt(message, fds)
+                if outcome.ending is not Ending.NO_NAMESPACES:  # it is tried again, without
+                    self._note.finish(outcome)
                 # Among these are the job's locks: they stay held even if the coordinator dies.
                 for fd in fds:
                     os.close(fd)
-                self._channel.send(last)
-        except EOFError:
-            pass
-        if last:
-            self._note.bequeath(last)
+                self._channel.send(outcome)
+                retiring = outcome.retiring
 
     def _attempt(self, run: Run, fds: Sequence[int]) -> Outcome:
         if self._tree is None:
@@ -69,10 +70,11 @@ class Cell:
             sandbox = launcher.sandbox
             exports = Exports(run.export, sandbox.scratch_root) if sandbox and run.export else None
             streams = Streams(run, fds, self._null)
-            self._note.begin((run.job, run.attempt))
+            self._note.begin((run.job, run.attempt), run.all_recorded)
         except (OSError, RuntimeError) as error:
             detail = f"cannot set up the sandbox: {_describe(error)}"
             return Outcome(run.job, run.attempt, Ending.ERROR, detail, retiring=True)
+        tree.started = time.monotonic()
         try:
             tree.adopt(launcher.spawn(run, streams.job_ends))
         except (OSError, ValueError) as error:

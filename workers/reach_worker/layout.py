@@ -10,6 +10,9 @@ from reach_worker.messages import Confinement
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 
+_FIXTURES = frozenset({"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/opt", "/proc", "/sys"})
+"""Nobody replaces these on a running system, so they need no look before each job."""
+
 Identity = tuple[int, ...] | None
 
 
@@ -49,7 +52,7 @@ class Layout:
                 self._watch(os.path.dirname(path), entries=False)
 
     def is_current(self) -> bool:
-        return all(_identify(*watch) == seen for watch, seen in self._watched.items())
+        return [_identify(*watch) for watch in self._watched] == list(self._watched.values())
 
     def whole_rules(self, read: Iterable[str]) -> Iterator[tuple[str, int]]:
         """Landlock rules for where something else takes out the hidden and the read-only."""
@@ -72,6 +75,12 @@ class Layout:
             yield path, rights
             return
         self._watch(path, entries=True)
+        # That covers its entries too.
+        self._watched = {
+            (other, entries): seen
+            for (other, entries), seen in self._watched.items()
+            if entries or os.path.dirname(other) != path
+        }
         yield path, landlock.READ_DIR
         if os.access(path, os.R_OK):
             for entry in list(os.scandir(path)):
@@ -113,6 +122,8 @@ class Layout:
         return [path for path in sorted(set(paths)) if self._watch(path, entries=False)]
 
     def _watch(self, path: str, entries: bool) -> Identity:
+        if path in _FIXTURES and not entries:
+            return _identify(path, entries)
         return self._watched.setdefault((path, entries), _identify(path, entries))
 
 

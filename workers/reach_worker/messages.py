@@ -69,6 +69,11 @@ class Run(Struct, array_like=True, tag=0):
     has_input: bool
     has_sinks: bool
     merge_output: bool
+    own_session: bool
+    """The kernel then schedules it as a group, so a fork bomb cannot starve the cell. That costs
+    a tenth of a small job's time."""
+    all_recorded: bool = False
+    """The ledger has every earlier outcome of this cell."""
 
 
 class Stop(Struct, array_like=True, tag=1):

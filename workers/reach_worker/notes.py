@@ -1,21 +1,23 @@
-"""What a cell leaves behind, so that after a crash we know what it had begun and finished.
+"""What a cell writes down, so that after a crash we know what it had begun and finished.
 
-A note is never synced. It holds within one boot, where the page cache outlives any process.
+With that, the coordinator can start a job before the ledger has the result of the last. A note is
+never synced. It holds within one boot, where the page cache outlives any process.
 """
 
+import errno
 import os
-import struct
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import DecodeError, msgpack
+from msgspec import msgpack
 
 from reach_worker.messages import Outcome
 
 Attempt = tuple[int, int]
 """A job's id and the number of the try."""
 
-_BEGAN = struct.Struct("<QQ")
+_LENGTH = 4
+_END = bytes(_LENGTH)
 
 
 def note_path(folder: str, cell: int) -> str:
@@ -26,31 +28,36 @@ class Note:
     def __init__(self, path: str) -> None:
         self._path = path
         self._fd: int | None = None
+        self._offset = 0
 
-    def begin(self, attempt: Attempt) -> None:
-        """Must succeed before the job starts. The previous job's result is recorded by then."""
+    def begin(self, attempt: Attempt, afresh: bool) -> None:
+        """Must succeed before the job starts. `afresh` drops what the ledger has by now."""
+        if afresh:
+            self._offset = 0
+        self._append(attempt, None)
+
+    def finish(self, outcome: Outcome) -> None:
+        with suppress(OSError):  # then a crash makes the job `unknown`, which is still true
+            self._append((outcome.job, outcome.attempt), outcome)
+
+    def _append(self, attempt: Attempt, outcome: Outcome | None) -> None:
         if self._fd is None:
             self._fd = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
-        os.pwrite(self._fd, _BEGAN.pack(*attempt), 0)
-
-    def bequeath(self, outcome: Outcome) -> None:
-        """Leave an outcome that the coordinator may not have lived to record."""
-        if self._fd is not None:
-            with suppress(OSError):  # then the job is `unknown`, which is still true
-                os.pwrite(self._fd, msgpack.encode(outcome), _BEGAN.size)
+        entry = msgpack.encode((attempt, outcome))
+        # The length goes last, so an entry that is cut short does not count.
+        if os.pwrite(self._fd, _END + entry + _END, self._offset) < len(entry) + 2 * _LENGTH:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self._path)
+        os.pwrite(self._fd, len(entry).to_bytes(_LENGTH), self._offset)
+        self._offset += _LENGTH + len(entry)
 
 
 def read_note(path: str) -> dict[Attempt, Outcome | None]:
-    """The attempt that a dead cell began last, if any, with its outcome if that is known."""
-    try:
-        data = Path(path).read_bytes()
-    except FileNotFoundError:
-        return {}
-    if len(data) < _BEGAN.size:
-        return {}
-    began: Attempt = _BEGAN.unpack_from(data)
-    with suppress(DecodeError):
-        outcome = msgpack.decode(data[_BEGAN.size :], type=Outcome)
-        if (outcome.job, outcome.attempt) == began:
-            return {began: outcome}
-    return {began: None}
+    """The attempts that a dead cell began, each with its outcome if it got that far."""
+    begun: dict[Attempt, Outcome | None] = {}
+    with suppress(FileNotFoundError):
+        rest = memoryview(Path(path).read_bytes())
+        while size := int.from_bytes(rest[:_LENGTH]):
+            entry, rest = rest[_LENGTH : _LENGTH + size], rest[_LENGTH + size :]
+            attempt, outcome = msgpack.decode(entry, type=tuple[Attempt, Outcome | None])
+            begun[attempt] = outcome
+    return begun

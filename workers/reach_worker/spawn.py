@@ -8,9 +8,8 @@ from contextlib import ExitStack
 
 from reach_worker.messages import Run, Stage
 
-# Python and the cell ignore these, and a program would inherit that.
-IGNORED_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-_RESTORED_SIGNALS = tuple(map(int, (*IGNORED_SIGNALS, signal.SIGPIPE, signal.SIGXFSZ)))
+# Python and the cell ignore some, and a program would inherit that.
+_RESTORED_SIGNALS = tuple(map(int, signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}))
 _NULL = os.fsencode(os.devnull)
 
 Streams = tuple[int, int, int]
@@ -25,7 +24,7 @@ def spawn(run: Run, streams: Streams) -> list[int]:
             with ExitStack() as opened:
                 if wiring := _wire(run.stages, streams, opened):
                     return _spawn_stages(run, wiring)
-        return [_start(run, run.executable, run.argv, streams, group=None)]
+        return [_start(run, run.executable, run.argv, streams, None if run.own_session else 0)]
     finally:
         os.umask(umask)
 

@@ -15,7 +15,6 @@ from reach_worker import kernel
 from reach_worker.cell import Cell
 from reach_worker.channel import Channel
 from reach_worker.messages import Fork, Run, Stop
-from reach_worker.spawn import IGNORED_SIGNALS
 
 
 class _Worker(NamedTuple):
@@ -35,7 +34,7 @@ class Spawner:
 
     def serve(self) -> None:
         # Stopping is the coordinator's business, also when a service manager signals us all.
-        for number in IGNORED_SIGNALS:
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

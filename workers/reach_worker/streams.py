@@ -1,8 +1,8 @@
 """One job's standard input, output and error."""
 
 import os
-import select
 from collections.abc import Sequence
+from contextlib import suppress
 
 from reach_worker.capture import Capture
 from reach_worker.messages import Run
@@ -15,8 +15,8 @@ class Streams:
     """The caller's descriptors stay the caller's: what is closed here was opened here."""
 
     def __init__(self, run: Run, fds: Sequence[int], null: int) -> None:
-        self.stdout = Capture(run.spool and run.spool + b".out")
-        self.stderr = Capture(run.spool and run.spool + b".err")
+        self.stdout = Capture(run.spool and run.spool + b".stdout")
+        self.stderr = Capture(run.spool and run.spool + b".stderr")
         self.pipes: dict[int, Capture] = {}
         """Those that the cell's own loop must read."""
         self.pumps: list[Pump] = []
@@ -46,10 +46,10 @@ class Streams:
     def wind_down(self) -> None:
         """Take what is there. An unconfined job may have given a pipe away, so never wait."""
         for pipe in list(self.pipes):
-            poller = select.poll()
-            poller.register(pipe, select.POLLIN)
-            while poller.poll(0) and self.read(pipe):
-                pass
+            os.set_blocking(pipe, False)
+            with suppress(BlockingIOError):
+                while self.read(pipe):
+                    pass
             self.release(pipe)
         for pump in self.pumps:
             pump.wind_down()

@@ -28,6 +28,7 @@ class Tree:
         self.status: int | None = None
         self.cpu = 0.0
         self.max_rss = 0
+        self.started = 0.0
 
     def adopt(self, leaders: list[int]) -> None:
         self.leaders, self.status, self.cpu, self.max_rss = leaders, None, 0.0, 0

@@ -17,6 +17,7 @@ _SAMPLE_EVERY = 0.02
 _SAMPLE_AT_LEAST_EVERY = 0.25
 _SAMPLING_SHARE = 0.02
 _FLUSH_AFTER_STOP = 1.0
+_UNWATCHED_MS = 2
 _FILE_TOO_LARGE = os.strerror(errno.EFBIG).encode()
 
 
@@ -32,10 +33,9 @@ class Watch:
         self._run, self._tree, self._streams = run, tree, streams
         self._sandbox, self._channel = sandbox, channel
         self._ending = Ending.EXITED
-        self._started = time.monotonic()
-        self._deadline = self._started + run.bounds.timeout
+        self._deadline = tree.started + run.bounds.timeout
         """When the job is told to stop or, once it has been, killed."""
-        self._next_sample = self._started + _SAMPLE_EVERY
+        self._next_sample = tree.started + _SAMPLE_EVERY
 
     def follow(self) -> Outcome:
         """Raises EOFError if the coordinator dies while the job runs."""
@@ -44,7 +44,7 @@ class Watch:
             self._wait()
         finally:
             all_dead = tree.end()
-        duration = time.monotonic() - self._started
+        duration = time.monotonic() - tree.started
         flushed = self._flush()
         outcome = Outcome(
             run.job,
@@ -68,7 +68,12 @@ class Watch:
         leaders = set(map(os.pidfd_open, tree.leaders))
         try:
             poller = select.poll()
-            for fd in (*leaders, self._channel.fd, *streams.pipes):
+            for fd in (*leaders, self._channel.fd):
+                poller.register(fd, select.POLLIN)
+            # A small job ends before its pipes fill, and then wakes us once instead of four times.
+            if poller.poll(_UNWATCHED_MS) == [(min(leaders), select.POLLIN)] and len(leaders) == 1:
+                return
+            for fd in streams.pipes:
                 poller.register(fd, select.POLLIN)
             while True:
                 pause = min(self._deadline, self._next_sample) - time.monotonic()
