@@ -1,6 +1,7 @@
 # Git runs hooks, and programs that the repository's config names. They get no more than git does.
 
 git:
+  credentials: ~/.ssh ~/.git-credentials ~/.config/git/credentials ~/.netrc $SSH_AUTH_SOCK
   does: read REPO/**
   steered-by: GIT_DIR GIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_CONFIG*
     GIT_EXEC_PATH GIT_EXTERNAL_DIFF GIT_SSH* GIT_PROXY_COMMAND GIT_TEMPLATE_DIR GIT_TRACE*

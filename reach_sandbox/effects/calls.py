@@ -124,7 +124,7 @@ class Calls:
                 sees_host=footprint.sees_host or "host" in needs,
                 sees_owners="owners" in needs or (search is not None and search.sees_owners),
                 needs_unconfined="unconfined" in needs,
-                needs_credentials="credentials" in needs,
+                credentials=arguments.usage.credentials if "credentials" in needs else (),
             )
         )
         if search:

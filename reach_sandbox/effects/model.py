@@ -74,8 +74,8 @@ class Part(Struct, frozen=True):
     """Its answer would change in a user namespace (`ls -l`, `id`)."""
     needs_unconfined: bool = False
     """It cannot work, or cannot give the true answer, in any sandbox (`sudo`, `kill`)."""
-    needs_credentials: bool = False
-    """It works only with the user's keys or tokens (`git push`)."""
+    credentials: tuple[str, ...] = ()
+    """Where it finds the keys or tokens that it needs (`git push`): `~/path`, or `$VARIABLE`."""
 
 
 class Stage(Struct, frozen=True):

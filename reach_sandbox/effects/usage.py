@@ -31,10 +31,11 @@ _SWITCHES = (
 )
 _BEHAVIOUR_KEYS = frozenset(["operands", "default", "does", "needs", "values", *_SWITCHES])
 _KEYS = _BEHAVIOUR_KEYS | {
-    *("flags", "shared-flags", "when", "commands", "syntax", "reader", "obeys", "steered-by")
+    *("flags", "shared-flags", "when", "commands", "syntax", "reader", "obeys", "steered-by"),
+    "credentials",
 }
 _SYNTAXES = ("gnu", "ordered", "bundled", "plain", "find", "test")
-_INHERITED = ("shared-flags", "does", "needs", "obeys", "steered-by")
+_INHERITED = ("shared-flags", "does", "needs", "obeys", "steered-by", "credentials")
 
 
 class Flag(Struct, frozen=True):
@@ -90,6 +91,7 @@ class Usage:
         self.flags = dict(_flags([entry.get("shared-flags", ""), entry.get("flags", "")]))
         self.reader = _switch(entry.get("reader", "no"))
         self.obeys = tuple(_words(entry.get("obeys", "")))
+        self.credentials = tuple(_words(entry.get("credentials", "")))
         steering = [fnmatch.translate(name) for name in _words(entry.get("steered-by", ""))]
         self.steered_by = re.compile("|".join(steering)) if steering else None
         self.takes_operands = "operands" in entry

@@ -176,7 +176,7 @@ def test_only_a_static_external_command_skips_the_shell(scene):
 def test_parts_say_what_they_need(scene):
     ps, ls, sudo, push = analyze("ps; ls -l; A=1 LANG=C sudo git push o +main", scene).parts
     assert ps.sees_host and ls.sees_owners and not ls.sees_host and sudo.needs_unconfined
-    assert push.elevated and push.needs_credentials and push.assigned == ("A",)
+    assert push.elevated and push.credentials and push.assigned == ("A",)
     assert (push.flags, push.operands) == ({"--force"}, ("push", "o", "+main"))
     assert analyze("echo $OUT $UNSET", scene).variables == ("OUT",)
     assert analyze("cat /proc/self/status", scene).parts[0].sees_host
