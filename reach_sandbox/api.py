@@ -72,6 +72,8 @@ class Reach:
         max_queued: int = MAX_QUEUED,
         idle_life: Duration = IDLE_LIFE,
     ) -> None:
+        if max_queued < 0:
+            raise ReachError("max_queued cannot be negative")
         self._state = State.find(os.environ) if state_dir is None else State(state_dir)
         self._caller = Caller(policy, workspace, self._state, os.environ)
         self._approver = approver

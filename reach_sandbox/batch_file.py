@@ -71,7 +71,8 @@ def _lines(path: str) -> Iterator[tuple[int, str]]:
                     raise ReachError(problem, "save the file as UTF-8")
                 text = line.removesuffix("\n").lstrip(" \t\ufeff")
                 if text.strip() and not text.startswith("#"):
-                    yield number, text
+                    # The file's bytes reach the program as they are, whatever the locale.
+                    yield number, os.fsdecode(text.encode(errors="surrogateescape"))
     except OSError as error:
         raise ReachError(f"cannot read {_label(path)}: {error.strerror}") from None
 
@@ -81,6 +82,9 @@ def _from_shell(line: str, template: Request) -> Request:
     if (len(line) - len(line.rstrip("\\"))) % 2:
         raise ReachError("the line ends in a backslash", one_line)
     _check_syntax(line, one_line)
+    # Only an open here-document swallows a stray parenthesis. Its body would run as commands.
+    if "<<" in line and not parse(f"{line}\n)").problem:
+        raise ReachError("the shell would read a here-document from the next lines", one_line)
     return structs.replace(template, command=line)
 
 

@@ -20,6 +20,7 @@ class Job(Future[Result]):
     def __init__(self, caller: Caller, request: Request, stop: Callable[["Job", bool], None]):
         super().__init__()
         self._stop = stop
+        self._committed: bool | None = None
         self.caller, self.request = caller, request
         self.intent = Intent(caller, request, caller.directory(request))
         self.bounds = bounds_for(request.limits, caller.policy.limits)
@@ -43,10 +44,12 @@ class Job(Future[Result]):
 
     def commit_to_start(self) -> bool:
         """False if `cancel()` came first."""
-        return self.running() or (not self.cancelled() and self.set_running_or_notify_cancel())
+        if self._committed is None:  # a future lets us ask only once
+            self._committed = self.set_running_or_notify_cancel()
+        return self._committed
 
     def deliver(self) -> None:
-        if self.running() or self.set_running_or_notify_cancel():
+        if self.commit_to_start():
             self.set_result(self.draft)
 
     def fail(self, error: Exception, ran: bool = False) -> None:

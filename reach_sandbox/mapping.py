@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile
 
 from msgspec import structs
 
@@ -22,6 +22,7 @@ _FORMS: dict[str, Callable[[str], str]] = {
 _PLACEHOLDER = re.compile("|".join(map(re.escape, _FORMS)))
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}
 _SCRIPT_FOLLOWS = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
+_VALUE_FOLLOWS = re.compile(r"[-+][a-zA-Z]*[oO][a-zA-Z]*|--rcfile|--init-file")
 _OPTION = re.compile(r"-[^\d.]")
 
 
@@ -66,11 +67,22 @@ def request_maker(words: Sequence[str], template: Request) -> Callable[[str], Re
 
 
 def _refuse_placeholder_in_script(words: Sequence[str]) -> None:
-    in_shell = False
-    for word, following in pairwise(each for each in words if each != "--"):
-        in_shell = in_shell or os.path.basename(word) in _SHELLS
-        if in_shell and _SCRIPT_FOLLOWS.fullmatch(word) and _PLACEHOLDER.search(following):
-            raise ReachError(
-                "a shell would run each item as part of its script",
-                """pass the item as an argument: sh -c 'wc -l "$1"' sh {}""",
-            )
+    if _PLACEHOLDER.search(_shell_script(words)):
+        raise ReachError(
+            "a shell would run each item as part of its script",
+            """pass the item as an argument: sh -c 'wc -l "$1"' sh {}""",
+        )
+
+
+def _shell_script(words: Sequence[str]) -> str:
+    """The first operand of a shell that is given -c, if there is one."""
+    rest = dropwhile(lambda word: os.path.basename(word) not in _SHELLS, words)
+    next(rest, None)
+    has_script = False
+    for word in rest:
+        if not word.startswith(("-", "+")):
+            return word if has_script else ""
+        has_script = has_script or bool(_SCRIPT_FOLLOWS.fullmatch(word))
+        if _VALUE_FOLLOWS.fullmatch(word):
+            next(rest, None)
+    return ""

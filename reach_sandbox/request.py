@@ -17,6 +17,7 @@ from reach_sandbox.result import Result
 
 MAX_LOCKS = 64
 MAX_NAME = 1024
+_MAX_BATCH_NAME = 256
 
 IfBusy = Literal["wait", "skip"]
 
@@ -93,13 +94,18 @@ class Request(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         _check_command(self.command)
+        if self.cwd is not None:
+            _check_passable("the directory", self.cwd)
         for name, value in self.env.items():
-            if not name or "=" in name or "\0" in name + value:
+            if not name or "=" in name:
                 raise ReachError(f"{name!r} cannot be set as an environment variable")
+            _check_passable(f"the variable {name!r}", name + value)
         if len(self.locks) > MAX_LOCKS:
             raise ReachError(f"a job can hold at most {MAX_LOCKS} locks")
         for name in self.locks:
             _check_name("a lock's name", name)
+        if self.batch is not None:
+            _check_name("a batch's name", self.batch, _MAX_BATCH_NAME)
         if self.key is not None:
             _check_name("a key", self.key)
         if self.if_busy not in ("wait", "skip"):
@@ -114,16 +120,20 @@ class Request(Struct, frozen=True):
 
 def _check_command(command: Command) -> None:
     text = command if isinstance(command, str) else " ".join(command)
-    if not text.strip():
+    if not text.strip() or not command[0]:
         raise ReachError("the command is empty")
+    _check_passable("the command", text)
+
+
+def _check_passable(what: str, text: str) -> None:
     if "\0" in text:
-        raise ReachError("the command holds a NUL byte, which no program can receive")
-    _check_encodable("the command", text)
+        raise ReachError(f"{what} holds a NUL byte, which no program can receive")
+    _check_encodable(what, text)
 
 
-def _check_name(what: str, name: str) -> None:
-    if not 0 < len(name) <= MAX_NAME:
-        raise ReachError(f"{what} must have 1 to {MAX_NAME} characters")
+def _check_name(what: str, name: str, longest: int = MAX_NAME) -> None:
+    if not 0 < len(name) <= longest:
+        raise ReachError(f"{what} must have 1 to {longest} characters")
     _check_encodable(what, name)
 
 

@@ -14,13 +14,13 @@ _LARGEST_SIZE = 1 << 60
 
 def parse_duration(value: str | float) -> float:
     """Seconds in `90`, `1.5s`, `10m` or `1h30m`."""
-    text = str(value).strip()
+    text = f"{value:.9f}" if isinstance(value, float) else str(value).strip()
     if re.fullmatch(_NUMBER, text):
         return float(text)
     if re.fullmatch(f"(?:{_DURATION_TERM})+", text):
         terms = re.findall(_DURATION_TERM, text)
         return sum(float(number) * _SECONDS[unit] for number, unit in terms)
-    raise ReachError(f"{text!r} is not a duration", "write it like 500ms, 30s, 10m, 1h30m or 7d")
+    raise ReachError(f"{value!r} is not a duration", "write it like 500ms, 30s, 10m, 1h30m or 7d")
 
 
 def parse_size(value: str | int) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
@@ -57,8 +58,13 @@ def run_app() -> NoReturn:
         where = f"{error.filename}: " if error.filename else ""
         complain(f"{where}{error.strerror or error}")
         code = exits.OUR_ERROR
-    # All is flushed and closed, and a thread may still be waiting for standard input.
-    sys.stderr.flush()
+    except Exception:  # a bug, which must not pass for the command's own exit code 1
+        sys.excepthook(*sys.exc_info())
+        code = exits.OUR_ERROR
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # we are failing already
+            stream.flush()
+    # All is closed, and a thread may still be waiting for standard input.
     os._exit(code or 0)
 
 

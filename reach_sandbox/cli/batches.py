@@ -16,6 +16,7 @@ from reach_sandbox.cli.progress import Progress
 from reach_sandbox.errors import ReachError
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result, Status
+from reach_sandbox.state import State
 
 _COUNT_FOR = 0.5
 """Seconds that `map` reads ahead on a terminal, in the hope of a total for the progress bar."""
@@ -104,6 +105,7 @@ def _run_all(
                     for _, result in burst:
                         tally[result.status] += 1
                         replayed += result.replayed
+                        _stop_if_unrecorded(result, session.coordinator.state)
                         _report(result, flags.json)
                     flush()
         finally:
@@ -120,9 +122,14 @@ def _run_all(
     return 0 if all_well else exits.NOT_ALL_WELL
 
 
+def _stop_if_unrecorded(result: Result, state: State) -> None:
+    """With the ledger out of order, every other job would say the same."""
+    if result.id is None or (result.status is Status.ERROR and state.ledger in result.reason):
+        which = f"job {result.id}: " if result.attempts else ""
+        raise ReachError(which + result.reason, result.hint)
+
+
 def _report(result: Result, as_json: bool) -> None:
-    if result.id is None:  # the ledger is out of order, and every other job would say the same
-        raise ReachError(result.reason, result.hint)
     if as_json:
         say_json(result.to_dict())
         return

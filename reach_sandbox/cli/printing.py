@@ -76,8 +76,9 @@ def copy_output(result: Result) -> None:
         (sys.stdout.buffer, result.stdout_bytes, result.stdout_path),
         (sys.stderr.buffer, result.stderr_bytes, result.stderr_path),
     )
+    spooled = [path for _, _, path in streams if path and os.path.exists(path)]
     for sink, data, path in streams:
-        if path and os.path.exists(path):
+        if path and path in spooled:
             with open(path, "rb") as whole:
                 while chunk := whole.read(1 << 20):
                     _write(sink, chunk)
@@ -85,7 +86,7 @@ def copy_output(result: Result) -> None:
             _write(sink, data)
     if result.stderr_bytes:
         flush()
-    if result.truncated and not (result.stdout_path or result.stderr_path):
+    if result.truncated and not spooled:
         complain(f"only part of the output of job {result.id} was kept")
 
 

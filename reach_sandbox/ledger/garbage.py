@@ -1,5 +1,6 @@
 """Bounds the disk that the state takes, without ever letting a key run twice."""
 
+import re
 import shutil
 import time
 from pathlib import Path
@@ -13,11 +14,13 @@ _FINISHED = "owner IS NULL AND status != 'unknown' AND id > ? AND id <= ?"
 _ROW_SIZE = "length(command) + length(workspace) + length(cwd) + 200" + "".join(
     f" + coalesce(length({column}), 0)" for column in ("decision", "stdout", "stderr")
 )
-_STRIP = f"""
-    UPDATE jobs SET
-        truncated = truncated OR length(stdout) > 0 OR length(stderr) > 0,
-        decision = NULL, stdout = NULL, stderr = NULL, stdout_file = NULL, stderr_file = NULL
-    WHERE {_FINISHED} AND stdout IS NOT NULL"""
+_KEPT_INSTEAD = {
+    "truncated": "truncated OR length(stdout) > 0 OR length(stderr) > 0",
+    **dict.fromkeys(("decision", "stdout", "stderr", "stdout_file", "stderr_file"), "NULL"),
+}
+# The state directory may be one that was in use before. What we did not make, we leave.
+_OWNER_FOLDER = "[0-9a-f]" * 16
+_OUTPUT_FILE = re.compile(r"\d+\.(stdout|stderr)")
 
 
 class Collected(NamedTuple):
@@ -32,6 +35,8 @@ def collect(database: Database, older_than: float, max_size: int) -> Collected:
     """Drop the oldest jobs until the rest are young enough and small enough."""
     with database.explained():
         before = _size_on_disk(database)
+        # Zeroing what is deleted would take as much disk again, in the write-ahead log.
+        database.execute("PRAGMA secure_delete = FAST")
         _remove_stray_files(database)
         cutoff = time.time() - older_than
         removed = stripped = done = 0
@@ -40,12 +45,24 @@ def collect(database: Database, older_than: float, max_size: int) -> Collected:
                 span = (done, upto)
                 query = f"DELETE FROM jobs WHERE {_FINISHED} AND NOT holds_key"
                 removed += database.execute(query, span).rowcount
-                stripped += database.execute(_STRIP, span).rowcount
+                stripped += _strip(database, span)
             _remove_stray_files(database)
             done = upto
         database.connection.executescript("PRAGMA incremental_vacuum")
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return Collected(removed, stripped, before, _size_on_disk(database))
+
+
+def _strip(database: Database, span: tuple[int, int]) -> int:
+    """By deleting and inserting, since SQLite frees no page when an UPDATE shrinks a row."""
+    columns = [column["name"] for column in database.execute("PRAGMA table_info(jobs)")]
+    kept = ", ".join(_KEPT_INSTEAD.get(name, name) for name in columns)
+    whole = f"FROM jobs WHERE {_FINISHED} AND stdout IS NOT NULL"
+    stubs = database.execute(f"SELECT {kept} {whole}", span).fetchall()
+    database.execute(f"DELETE {whole}", span)
+    insert = f"INSERT INTO jobs VALUES ({', '.join('?' * len(columns))})"
+    database.connection.executemany(insert, stubs)
+    return len(stubs)
 
 
 def _next_step(database: Database, after: int, cutoff: float, excess: int) -> int | None:
@@ -65,13 +82,13 @@ def _next_step(database: Database, after: int, cutoff: float, excess: int) -> in
 def _remove_stray_files(database: Database) -> None:
     with database.transaction(durable=False):  # no coordinator comes or goes meanwhile
         owners = {name for (name,) in database.execute("SELECT name FROM owners")}
-        for folder in Path(database.state.live).iterdir():
+        for folder in Path(database.state.live).glob(_OWNER_FOLDER):
             if folder.name not in owners:
                 shutil.rmtree(folder, ignore_errors=True)
         wanted = """
             SELECT 1 FROM jobs WHERE id = ?
             AND (owner IS NOT NULL OR status = 'unknown' OR ? IN (stdout_file, stderr_file))"""
-        for file in Path(database.state.output).iterdir():
+        for file in _output_files(database):
             if not database.execute(wanted, (file.stem, file.name)).fetchone():
                 file.unlink(missing_ok=True)
 
@@ -81,12 +98,17 @@ def _size_in_use(database: Database) -> int:
         database.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("page_count", "freelist_count", "page_size")
     )
-    return int((pages - free) * page_size) + sum(map(_size, Path(database.state.output).iterdir()))
+    return int((pages - free) * page_size) + sum(map(_size, _output_files(database)))
 
 
 def _size_on_disk(database: Database) -> int:
-    state = database.state
-    return sum(map(_size, [*Path(state.root).glob("ledger.db*"), *Path(state.output).iterdir()]))
+    ledger = Path(database.state.root).glob("ledger.db*")
+    return sum(map(_size, [*ledger, *_output_files(database)]))
+
+
+def _output_files(database: Database) -> list[Path]:
+    files = Path(database.state.output).iterdir()
+    return [file for file in files if _OUTPUT_FILE.fullmatch(file.name)]
 
 
 def _size(file: Path) -> int:
