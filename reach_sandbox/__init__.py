@@ -8,12 +8,15 @@ if TYPE_CHECKING:
     from reach_sandbox.errors import ReachError
     from reach_sandbox.job import Job
     from reach_sandbox.policy.model import Decision, Risk, Verdict
+    from reach_sandbox.questions import Answer, Question
     from reach_sandbox.request import Request, Retry
     from reach_sandbox.result import Result, Status
 
 __all__ = [
+    "Answer",
     "Decision",
     "Job",
+    "Question",
     "Reach",
     "ReachError",
     "Request",
@@ -27,6 +30,8 @@ __all__ = [
 _HOMES = {
     "Decision": "policy.model",
     "Job": "job",
+    "Answer": "questions",
+    "Question": "questions",
     "Reach": "api",
     "ReachError": "errors",
     "Request": "request",

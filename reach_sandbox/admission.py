@@ -5,7 +5,9 @@ import shutil
 from functools import cache
 from typing import NamedTuple
 
-from reach_sandbox.approval import Approval, Approver, consents
+from msgspec import structs
+
+from reach_sandbox.approval import Approval
 from reach_sandbox.effects import model
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
@@ -22,7 +24,7 @@ class Order(NamedTuple):
     sealed: bool
 
 
-def judge(job: Job, approver: Approver | None = None) -> bool:
+def judge(job: Job) -> bool:
     """Decide on the job as things stand now. If it may not start, its draft says why."""
     cwd, draft = job.intent.cwd, job.draft
     if job.request.flaw or not os.path.isdir(cwd):
@@ -30,12 +32,12 @@ def judge(job: Job, approver: Approver | None = None) -> bool:
         return False
     decision = job.decision = job.caller.decide(job.request, cwd)
     draft.verdict, draft.risk, draft.reason = decision.verdict, decision.risk, decision.reason
-    analysis = decision.analysis
     if decision.verdict is Verdict.DENY:
-        job.end_as(Status.DENIED, decision.reason, decision.hint)
-    elif analysis.argv and not analysis.executable:
-        job.end_as(Status.NOT_FOUND, f"there is no program named {analysis.argv[0]}")
-    elif decision.verdict is Verdict.ASK and (objection := _unapproved(job, decision, approver)):
+        job.end_as(Status.DENIED, decision.reason, _how_to_allow(decision))
+    elif decision.names_no_program:
+        program = (decision.analysis.argv or ("",))[0]
+        job.end_as(Status.NOT_FOUND, f"there is no program named {program}")
+    elif decision.verdict is Verdict.ASK and (objection := _unapproved(job, decision)):
         job.end_as(Status.NEEDS_APPROVAL, objection, _how_to_allow(decision))
     elif job.request.dry_run:
         job.end_as(Status.PLANNED, decision.reason)
@@ -44,26 +46,34 @@ def judge(job: Job, approver: Approver | None = None) -> bool:
     return False
 
 
-def _unapproved(job: Job, decision: Decision, approver: Approver | None) -> str | None:
+def _unapproved(job: Job, decision: Decision) -> str | None:
+    request = job.request
+    if request.approval is None and not request.needs.credentials and decision.grant.credentials:
+        # Nobody has seen which keys a yes in advance would hand over, so the job goes without.
+        grant = structs.replace(decision.grant, credentials=())
+        decision = job.decision = structs.replace(decision, grant=grant)
+        job.hint_on_failure = "it ran without your credentials: to give them, add --credentials"
     if job.approval:
         return job.approval.objection(decision)
-    # Taken before anyone is asked, so that a change during the prompt voids it too.
-    approval = Approval.of(decision, job.caller.subject)
-    if not consents(job.request.consent, decision):
-        if approver is None or job.request.dry_run:
-            return f"{decision.reason}, and nobody is here to approve it"
-        if not approver(job.request, decision):
-            return f"{decision.reason}, and it was not approved"
-    job.approval = approval
-    return None
+    if request.consents_to(decision):
+        job.approval = Approval.of(decision, job.caller.subject)
+        return None
+    ending = "it was not approved" if request.declined else "nobody is here to approve it"
+    return f"{decision.reason}, and {ending}"
 
 
 def _how_to_allow(decision: Decision) -> str:
-    flags = "--yes-critical" if decision.risk is Risk.CRITICAL else "--yes"
-    if decision.grant.unconfined:
-        flags += " --unconfined"
-    always = f"      always: {decision.hint}" if decision.hint else ""
-    return f"to allow it once: {flags}{always}"
+    """A line for each way."""
+    ways = []
+    if decision.verdict is Verdict.ASK:
+        grant = decision.grant
+        flags = ["--yes-critical" if decision.risk is Risk.CRITICAL else "--yes"]
+        flags += ["--unconfined"] * grant.unconfined
+        flags += ["--credentials"] * (bool(grant.credentials) and not grant.unconfined)
+        flags += [f"--secret {name}" for name in grant.secret]
+        ways.append(f"to allow it once: {' '.join(flags)}")
+    ways += [f"always: {rule}" for rule in decision.hint.splitlines()]
+    return "\n".join(filter(None, [*ways, decision.advice]))
 
 
 def order(job: Job, output_folder: str, no_namespaces: str) -> Order:

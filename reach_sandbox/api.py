@@ -10,15 +10,24 @@ from typing import Self, TypedDict, Unpack, cast
 
 from msgspec import structs
 
-from reach_sandbox import batch
-from reach_sandbox.approval import Approver
+from reach_sandbox.batch import Keys
 from reach_sandbox.caller import Caller, PathLike
 from reach_sandbox.coordinator import MAX_QUEUED, Coordinator
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
-from reach_sandbox.options import Duration, Size, Words, as_command, make_limits, spool
+from reach_sandbox.options import (
+    Duration,
+    Paths,
+    Size,
+    Words,
+    as_command,
+    make_limits,
+    make_needs,
+    spool,
+)
 from reach_sandbox.policy.model import Decision, Limits
 from reach_sandbox.pool.workers import IDLE_LIFE
+from reach_sandbox.questions import Approver, Asker
 from reach_sandbox.request import Consent, IfBusy, Request, Retry
 from reach_sandbox.result import Result
 from reach_sandbox.state import State
@@ -26,7 +35,19 @@ from reach_sandbox.stream import Numbered, Stream
 from reach_sandbox.units import parse_duration
 
 
-class Options(TypedDict, total=False):
+class Access(TypedDict, total=False):
+    """Asks for more than the command shows that it needs. Policy or approval decides."""
+
+    read: Paths
+    write: Paths
+    net: str | Sequence[str]
+    socket: Paths
+    secret: str | Sequence[str]
+    credentials: bool
+    unconfined: bool
+
+
+class Options(Access, total=False):
     """What `run`, `submit`, `arun`, `map` and `stream` take beside the command."""
 
     cwd: PathLike | None
@@ -45,8 +66,10 @@ class Options(TypedDict, total=False):
     file_size: Size | None
     yes: bool
     yes_critical: bool
-    unconfined: bool
     dry_run: bool
+
+
+_ACCESS = Access.__optional_keys__
 
 
 class SingleOptions(Options, total=False):
@@ -76,7 +99,7 @@ class Reach:
             raise ReachError("max_queued cannot be negative")
         self._state = State.find(os.environ) if state_dir is None else State(state_dir)
         self._caller = Caller(policy, workspace, self._state, os.environ)
-        self._approver = approver
+        self._asker = Asker(self._caller, self._state, approver) if approver else None
         self._pool_settings = (workers, max_queued, parse_duration(idle_life))
         self._started: Coordinator | None = None
         self._closed = False
@@ -84,10 +107,16 @@ class Reach:
         self._pid = os.getpid()
 
     def check(
-        self, command: Words, *, cwd: PathLike | None = None, env: Mapping[str, str] | None = None
+        self,
+        command: Words,
+        *,
+        cwd: PathLike | None = None,
+        env: Mapping[str, str] | None = None,
+        **access: Unpack[Access],
     ) -> Decision:
         """What would be decided. Nothing runs, and nothing is recorded."""
-        request = _request(command, {"cwd": cwd, "env": env})
+        options = cast(SingleOptions, {"cwd": cwd, "env": env, **access})
+        request = _request(command, options if cwd is not None or env or access else {})
         return self._caller.decide(request, self._caller.directory(request))
 
     def submit(self, command: Words, **options: Unpack[SingleOptions]) -> Job:
@@ -96,13 +125,16 @@ class Reach:
         request = _request(command, options)
         coordinator = self._coordinator()
         if not data:
-            return coordinator.submit(self._caller, request, self._approver)
+            return self._submit(coordinator, request)
         file, spooled = spool([os.fsencode(data)], self._state)
-        job = coordinator.submit(
-            self._caller, structs.replace(request, input=spooled), self._approver
-        )
+        job = self._submit(coordinator, structs.replace(request, input=spooled))
         job.add_done_callback(lambda _: file.close())
         return job
+
+    def _submit(self, coordinator: Coordinator, request: Request) -> Job:
+        if self._asker:
+            (request,) = self._asker.ask([request])
+        return coordinator.submit(self._caller, request)
 
     def run(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
         self._refuse_in_callback()
@@ -144,8 +176,10 @@ class Reach:
             raise TypeError(f"{single.pop()!r} is for one command, not for many")
         template = _request("true", cast(SingleOptions, options))
         each = (structs.replace(template, command=as_command(words)) for words in commands)
-        requests = batch.keyed(each, name, self._caller)
-        for burst in Stream(self._coordinator(), self._caller, requests, self._approver):
+        requests: Iterator[Request] = map(Keys(name, self._caller).give, each)
+        if self._asker:
+            requests = self._asker.ask_lazily(requests)
+        for burst in Stream(self._coordinator(), self._caller, requests):
             yield from burst
 
     def close(self, stop: bool = False) -> None:
@@ -210,7 +244,7 @@ def _request(command: Words, options: SingleOptions) -> Request:
         consent=Consent(
             high=options.get("yes", False),
             critical=options.get("yes_critical", False),
-            unconfined=options.get("unconfined", False),
         ),
+        needs=make_needs(**{name: options[name] for name in options.keys() & _ACCESS}),  # type: ignore[literal-required]
         dry_run=options.get("dry_run", False),
     )

@@ -3,16 +3,16 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct, structs
 
-from reach_sandbox.effects.model import Effect, Kind
-from reach_sandbox.policy.model import Decision, Grant, Risk
-from reach_sandbox.request import Consent, Request
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.policy.effect_match import is_env_file
+from reach_sandbox.policy.model import Decision, Grant
 
-Approver = Callable[[Request, Decision], bool]
+Deed = tuple[Kind, str | None, bool]
 
 _SCRIPT_NAME = re.compile(
     r"\.(py[cz]?|(ba|z|k)?sh|[cm]?[jt]s|rb|pl|php|lua|r|tcl|awk|sed|jq|sql|mk|jar|go|java|ya?ml)$",
@@ -22,31 +22,35 @@ _SCRIPT_NAME = re.compile(
 
 class Approval(Struct, frozen=True):
     by: str
-    effects: frozenset[Effect]
+    deeds: frozenset[Deed]
     grant: Grant
     scripts: dict[str, tuple[int, ...]]
 
     @classmethod
     def of(cls, decision: Decision, by: str) -> "Approval":
-        return cls(by, frozenset(decision.effects), decision.grant, dict(_scripts(decision)))
+        return cls(by, _deeds(decision), decision.grant, dict(_scripts(decision)))
 
     def objection(self, decision: Decision) -> str | None:
         """Why this does not cover a later decision on the same request, if it does not."""
         for path, version in _scripts(decision):
             if self.scripts.get(path) != version:
                 return f"{path} has changed since the command was approved"
-        if not self.effects.issuperset(decision.effects) or _wider(decision.grant, self.grant):
+        if not self.deeds >= _deeds(decision) or _wider(decision.grant, self.grant):
             return f"it would now do more than was approved: {decision.reason}"
         return None
 
 
-def consents(consent: Consent, decision: Decision) -> bool:
-    if decision.grant.unconfined and not consent.unconfined:
-        return False
-    return consent.critical or (consent.high and decision.risk is not Risk.CRITICAL)
+def _deeds(decision: Decision) -> frozenset[Deed]:
+    """Reads count through the grant: a file that has appeared in the workspace widens nothing."""
+    return frozenset(
+        (effect.kind, effect.target, effect.recursive)
+        for effect in decision.effects
+        if effect.kind is not Kind.READ or is_env_file(effect.target or "")
+    )
 
 
 def _wider(grant: Grant, than: Grant) -> bool:
+    grant = structs.replace(grant, create=())
     return any(
         new > old if isinstance(new, bool) else not set(new) <= set(old)
         for new, old in zip(structs.astuple(grant), structs.astuple(than), strict=True)

@@ -1,7 +1,6 @@
 """Gives the items of a named batch their keys."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
@@ -11,16 +10,19 @@ from reach_sandbox.request import Request
 _DIGEST_LENGTH = 32
 
 
-def keyed(requests: Iterable[Request], name: str | None, caller: Caller) -> Iterator[Request]:
+class Keys:
     """By content, not position, so a reordered or extended batch does only what is left."""
-    seen: Counter[str] = Counter()
-    for request in requests:
-        if name is None:
-            yield request
-            continue
+
+    def __init__(self, name: str | None, caller: Caller) -> None:
+        self._name, self._caller = name, caller
+        self._seen: Counter[str] = Counter()
+
+    def give(self, request: Request) -> Request:
+        if self._name is None:
+            return request
         key = request.key
         if key is None:
-            digest = request.identity(caller.directory(request))[:_DIGEST_LENGTH]
-            seen[digest] += 1  # equal lines are separate jobs
-            key = f"{name}/{digest}/{seen[digest]}"
-        yield structs.replace(request, key=key, batch=name)
+            digest = request.identity(self._caller.directory(request))[:_DIGEST_LENGTH]
+            self._seen[digest] += 1  # equal lines are separate jobs
+            key = f"{self._name}/{digest}/{self._seen[digest]}"
+        return structs.replace(request, key=key, batch=self._name)

@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from functools import cache
 
 import reach_policies
+from msgspec import structs
 
 import reach_worker
 from reach_sandbox.effects.model import Scene
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import Judge, find_workspace, load_policy
 from reach_sandbox.policy.model import Decision
+from reach_sandbox.policy.paths import absolute
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
 
@@ -33,15 +35,27 @@ class Caller:
         self.subject = user_name()
         self.umask = _umask()
         self.home = home_directory(environ)
-        self.policy = load_policy(policy, environ)
+        self._state = state
         self.cwd = _current_directory()
         named = None if workspace is None else os.fspath(workspace)
         self.workspace = find_workspace(named, self.cwd, self.home)
         if self.workspace and os.path.commonpath([self.workspace, self.cwd]) != self.workspace:
             self.cwd = self.workspace
+        self._load(policy)
+
+    def _load(self, source: PathLike | None) -> None:
+        policy = load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
-        self._judge = Judge(self.policy, self.subject, scene, _own_files(), (state.root,))
-        self.baseline = self._judge.baseline
+        self._judge = Judge(policy, self.subject, scene, _own_files(), self._state.spellings)
+        self.policy, self.baseline = policy, self._judge.baseline
+
+    def save_rules(self, rules: str) -> None:
+        """Add allow rules to the policy's file. They apply from now on."""
+        from reach_sandbox.policy.saving import save_rules
+
+        self._state.create()
+        save_rules(self.policy, rules, f"{self._state.locks}/policy", self.environ)
+        self._load(self.policy.saves_to)
 
     @property
     def key_space(self) -> str:
@@ -53,7 +67,15 @@ class Caller:
         return os.path.realpath(os.path.join(self.cwd, request.cwd))
 
     def decide(self, request: Request, cwd: str) -> Decision:
-        return self._judge.decide(request.command, cwd, request.env or None)
+        needs = request.needs
+        if needs.read or needs.write or needs.socket:
+            paths = {name: getattr(needs, name) for name in ("read", "write", "socket")}
+            resolved = {name: self._resolved(each, cwd) for name, each in paths.items()}
+            needs = structs.replace(needs, **resolved)
+        return self._judge.decide(request.command, cwd, request.env or None, needs)
+
+    def _resolved(self, paths: tuple[str, ...], cwd: str) -> tuple[str, ...]:
+        return tuple(os.path.realpath(absolute(path, cwd, self.home)) for path in paths)
 
 
 def _current_directory() -> str:

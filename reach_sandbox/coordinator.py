@@ -7,16 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import closing
 from functools import partial
 
 from reach_sandbox import admission
-from reach_sandbox.approval import Approver
 from reach_sandbox.caller import Caller
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
-from reach_sandbox.ledger.database import Database
-from reach_sandbox.ledger.keys import look_up
 from reach_sandbox.pool.width import default_width
 from reach_sandbox.pool.workers import IDLE_LIFE
 from reach_sandbox.request import Request
@@ -57,25 +53,15 @@ class Coordinator:
         self._thread = threading.Thread(target=self._serve, name="reach", daemon=True)
         self._thread.start()
 
-    def submit(
-        self,
-        caller: Caller,
-        request: Request,
-        approver: Approver | None = None,
-        screen: bool = True,
-    ) -> Job:
+    def submit(self, caller: Caller, request: Request, screen: bool = True) -> Job:
         """Waits while the queue is full.
 
         Every job is judged when it starts. With `screen` it is judged now as well, so that a
         refusal does not wait for a worker.
         """
         job = Job(caller, request, self._stop_job)
-        if screen or approver or request.locks or request.dry_run:
-            if approver and request.key is not None:
-                with closing(Database(self.state)) as database:
-                    if look_up(database, job.intent):
-                        approver = None  # nobody is asked about what will not run
-            admission.judge(job, approver)
+        if screen or request.locks or request.dry_run:
+            admission.judge(job)
         job.add_done_callback(self._make_room)
         with self._door:
             # A callback that waited for room would wait for ever.

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from reach_sandbox.approval import Approval
 from reach_sandbox.caller import Caller
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger.keys import Intent
@@ -27,8 +26,9 @@ class Job(Future[Result]):
         self.draft = Result(key=request.key, command=request.command, status=Status.QUEUED)
         """The result so far."""
         self.decision: Decision | None = None
-        self.approval: Approval | None = None
+        self.approval = request.approval
         self.locks: LockFiles | None = None
+        self.hint_on_failure = ""
         self.stopping = False
         self.waits = 0
         self.false_starts = 0

@@ -26,8 +26,8 @@ _VALUE_FOLLOWS = re.compile(r"[-+][a-zA-Z]*[oO][a-zA-Z]*|--rcfile|--init-file")
 _OPTION = re.compile(r"-[^\d.]")
 
 
-def split_items(chunks: Iterable[bytes], null: bool) -> Iterator[str]:
-    """Lines, or with `null` the strings that NUL ends. Empty ones are left out."""
+def split_items(chunks: Iterable[bytes], null: bool) -> Iterator[list[str]]:
+    """The lines of each chunk, or with `null` the strings that NUL ends, less the empty ones."""
     separator = b"\0" if null else b"\n"
     rest = b""
     for chunk in chunks:
@@ -36,8 +36,8 @@ def split_items(chunks: Iterable[bytes], null: bool) -> Iterator[str]:
         *items, rest = (rest + chunk).split(separator)
         if len(rest) > MAX_ITEM:
             raise ReachError("an item is longer than 128K, which no program can receive")
-        yield from _decoded(items, null)
-    yield from _decoded([rest], null)
+        yield list(_decoded(items, null))
+    yield list(_decoded([rest], null))
 
 
 def _decoded(items: list[bytes], null: bool) -> Iterator[str]:

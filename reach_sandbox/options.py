@@ -8,13 +8,15 @@ from typing import IO
 
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy.model import Limits
+from reach_sandbox.policy.model import Grant, Limits
+from reach_sandbox.policy.spelling import parse_address
 from reach_sandbox.request import Input
 from reach_sandbox.state import State
 from reach_sandbox.units import parse_duration, parse_size
 
 Duration = str | float
 Size = str | int
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Words = str | Sequence[str | os.PathLike[str]]
 
 
@@ -42,6 +44,33 @@ def make_limits(
         if (value := getattr(limits, name)) is not None and not 0 < value < 1 << 62:
             raise ReachError(f"{name} must be more than 0, and of a sane size")
     return limits
+
+
+def make_needs(
+    read: Paths = (),
+    write: Paths = (),
+    net: str | Sequence[str] = (),
+    socket: Paths = (),
+    secret: str | Sequence[str] = (),
+    credentials: bool = False,
+    unconfined: bool = False,
+) -> Grant:
+    return Grant(
+        read=_several(read),
+        write=_several(write),
+        net=tuple(map(parse_address, _several(net))),
+        socket=_several(socket),
+        secret=_several(secret),
+        credentials=("*",) if credentials else (),
+        unconfined=unconfined,
+    )
+
+
+def _several(given: Paths) -> tuple[str, ...]:
+    texts = tuple(map(os.fsdecode, [given] if isinstance(given, str | os.PathLike) else given))
+    if not all(texts) or "\0" in "".join(texts):
+        raise ReachError("a path, host or variable to grant cannot be empty or hold a NUL")
+    return texts
 
 
 def spool(chunks: Iterable[bytes], state: State) -> tuple[IO[bytes], Input | None]:

@@ -14,6 +14,7 @@ _STATUS = {
     Ending.FILE_SIZE: Status.LIMIT,
     Ending.CANCELLED: Status.CANCELLED,
     Ending.STREAM_FAILED: Status.FAILED,
+    Ending.UNTIDY: Status.FAILED,
 }
 _NEVER_STARTED = {
     Ending.NOT_FOUND: Status.NOT_FOUND,
@@ -45,6 +46,9 @@ def fill(result: Result, outcome: Outcome, bounds: Bounds | None = None) -> None
     result.duration_s, result.cpu_s = round(outcome.duration, 6), round(outcome.cpu, 6)
     result.max_rss = outcome.max_rss
     result.limit = None
+    if outcome.refused_hosts:
+        flags = " ".join(f"--net {host}" for host in outcome.refused_hosts)
+        result.hint = f"the sandbox kept it from a host; to ask for that: {flags}"
     if ending is Ending.EXITED:
         result.status = Status.FAILED if outcome.exit_code else Status.OK
         return
@@ -54,6 +58,8 @@ def fill(result: Result, outcome: Outcome, bounds: Bounds | None = None) -> None
         result.reason = f"went over the {_LIMIT_NAMES[ending]} limit{_amount(ending, bounds)}"
     elif ending is Ending.CANCELLED:
         result.reason = "stopped on request"
+    elif ending is Ending.UNTIDY:
+        result.reason = outcome.detail
     else:
         result.reason = f"its input or output was cut off: {outcome.detail}"
 

@@ -10,9 +10,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from reach_sandbox.approval import Approval
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy.model import Limits
+from reach_sandbox.policy.model import Decision, Grant, Limits, Risk
 from reach_sandbox.result import Result
 
 MAX_LOCKS = 64
@@ -67,7 +68,6 @@ class Consent(Struct, frozen=True):
 
     high: bool = False
     critical: bool = False
-    unconfined: bool = False
 
 
 class Request(Struct, frozen=True):
@@ -87,7 +87,12 @@ class Request(Struct, frozen=True):
     priority: int = 0
     limits: Limits = Limits()
     retry: Retry = Retry()
+    needs: Grant = Grant()
+    """More access than the command shows that it needs. Policy or approval decides."""
     consent: Consent = Consent()
+    approval: Approval | None = None
+    declined: bool = False
+    """Someone was asked, and said no."""
     dry_run: bool = False
     flaw: str | None = None
     """Why whoever built this request would not have it run. It is recorded as an error."""
@@ -110,6 +115,13 @@ class Request(Struct, frozen=True):
             _check_name("a key", self.key)
         if self.if_busy not in ("wait", "skip"):
             raise ReachError(f"if_busy is 'wait' or 'skip', not {self.if_busy!r}")
+
+    def consents_to(self, decision: Decision) -> bool:
+        """A yes given in advance gives a secret or lifts the sandbox only on request."""
+        grant, needs, consent = decision.grant, self.needs, self.consent
+        if grant.unconfined > needs.unconfined or not set(grant.secret) <= set(needs.secret):
+            return False
+        return consent.critical or (consent.high and decision.risk is not Risk.CRITICAL)
 
     def identity(self, cwd: str) -> str:
         """What makes two requests the same one: never the policy or the limits."""

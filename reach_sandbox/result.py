@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, structs
 
 from reach_sandbox.effects.model import Command
-from reach_sandbox.policy.model import Decision, Risk, Verdict
+from reach_sandbox.policy.model import Risk, Verdict
 
 
 class Status(StrEnum):
@@ -81,10 +81,3 @@ class Result(Struct, kw_only=True):
         del fields["stdout_bytes"], fields["stderr_bytes"]
         fields.update(stdout=self.stdout, stderr=self.stderr)
         return fields
-
-
-def describe(decision: Decision) -> dict[str, Any]:
-    """The object that `check --json` prints."""
-    shown = ("verdict", "risk", "reason", "effects", "rules", "grant", "hint")
-    fields: dict[str, Any] = to_builtins({name: getattr(decision, name) for name in shown})
-    return fields

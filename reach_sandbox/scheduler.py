@@ -186,6 +186,7 @@ class Scheduler:
         if outcome.ending is Ending.NO_NAMESPACES:
             self._no_namespaces = outcome.detail
             return self._start_over(job)
+        draft.hint = job.hint_on_failure if outcome.exit_code else ""
         outcomes.fill(draft, outcome, job.bounds)
         failed = outcome.ending is Ending.TIMEOUT or (
             outcome.ending is Ending.EXITED and outcome.exit_code not in (0, 127)

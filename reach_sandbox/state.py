@@ -14,6 +14,8 @@ def home_directory(environ: Mapping[str, str]) -> str:
 class State:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.root = os.path.realpath(path)
+        self.spellings = (self.root, os.path.abspath(path))
+        """A link on the way to it must be kept from jobs too."""
         self.ledger = f"{self.root}/ledger.db"
         self.locks = f"{self.root}/locks"
         self.output = f"{self.root}/output"

@@ -8,7 +8,6 @@ from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
 
-from reach_sandbox.approval import Approver
 from reach_sandbox.caller import Caller
 from reach_sandbox.coordinator import Coordinator
 from reach_sandbox.job import Job
@@ -33,10 +32,9 @@ class Stream:
         coordinator: Coordinator,
         caller: Caller,
         requests: Iterable[Request],
-        approver: Approver | None = None,
     ) -> None:
         self._coordinator = coordinator
-        self._submit = partial(coordinator.submit, caller, approver=approver, screen=False)
+        self._submit = partial(coordinator.submit, caller, screen=False)
         self._requests = requests
         self._window = max(_WINDOW, 4 * coordinator.width)
         self._arrivals: SimpleQueue[_Arrival | None] = SimpleQueue()

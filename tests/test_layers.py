@@ -16,7 +16,7 @@ LAYERS = [
     "result state request caller approval outcomes options",
     "ledger",
     "pool",
-    "job admission scheduler coordinator",
+    "job admission scheduler coordinator questions",
     "stream batch batch_file mapping api health __init__",
     "cli __main__",
 ]

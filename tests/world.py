@@ -42,7 +42,7 @@ class World:
 
     def write(self, name, content):
         """`name` is relative to the workspace."""
-        path = self.workspace / name
+        path = Path(os.path.normpath(self.workspace / name))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(os.fsencode(content))
         return path

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reach_sandbox.cli import exits, stdin
-from reach_sandbox.cli.flags import JobFlags, Words, with_job_flags
+from reach_sandbox.cli.flags import JobFlags, Words, with_flags
 from reach_sandbox.cli.printing import complain, copy_output, explain, flush, say_json
 from reach_sandbox.cli.progress import Progress
 from reach_sandbox.errors import ReachError
@@ -34,7 +34,7 @@ Name = Annotated[
 ]
 
 
-@with_job_flags
+@with_flags
 def run_batch(
     flags: JobFlags,
     file: Annotated[str, Argument(help="Shell lines, or .jsonl of requests. - is standard input.")],
@@ -48,10 +48,10 @@ def run_batch(
     requests.sort(key=lambda request: -request.priority)
     if flags.retry_failed and name is None and all(each.key is None for each in requests):
         raise ReachError("--retry-failed needs --name, or nothing is remembered")
-    return _run_all(flags, requests, len(requests), jobs, name)
+    return _run_all(flags, [requests], len(requests), jobs, name)
 
 
-@with_job_flags
+@with_flags
 def run_map(
     flags: JobFlags,
     words: Words = None,
@@ -75,19 +75,21 @@ def run_map(
     total = None
     if sys.stderr.isatty():
         ahead, is_all = stdin.read_ahead(_COUNT_FOR)
-        source = iter(ahead) if is_all else chain(ahead, source)
-        total = sum(1 for _ in split_items(ahead, null)) if is_all else None
-    return _run_all(flags, map(make, split_items(source, null)), total, jobs, name)
+        source = iter([b"".join(ahead)]) if is_all else chain([b"".join(ahead)], source)
+        total = sum(map(len, split_items(ahead, null))) if is_all else None
+    lots = (list(map(make, items)) for items in split_items(source, null))
+    return _run_all(flags, lots, total, jobs, name)
 
 
 def _run_all(
     flags: JobFlags,
-    requests: Iterable[Request],
+    lots: Iterable[list[Request]],
     total: int | None,
     jobs: int | None,
     name: str | None,
 ) -> int:
-    from reach_sandbox.batch import keyed
+    """Each lot is asked about as a whole, before any of it starts."""
+    from reach_sandbox.batch import Keys
     from reach_sandbox.cli.session import open_session
     from reach_sandbox.stream import Stream
 
@@ -95,13 +97,15 @@ def _run_all(
     tally: Counter[Status] = Counter()
     replayed = 0
     with open_session(flags.policy, flags.workspace, jobs) as session:
-        stream = Stream(session.coordinator, session.caller, keyed(requests, name, session.caller))
+        keys = Keys(name, session.caller)
+        answered = (session.ask(list(map(keys.give, lot))) for lot in lots)
+        stream = Stream(session.coordinator, session.caller, chain.from_iterable(answered))
         session.on_stop = stream.stop_feeding
         session.catch_signals()
         progress = Progress(total)
         try:
             for burst in stream:
-                with progress.advancing(len(burst)):
+                with session.screen, progress.advancing(len(burst)):
                     for _, result in burst:
                         tally[result.status] += 1
                         replayed += result.replayed

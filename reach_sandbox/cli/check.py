@@ -3,46 +3,48 @@
 import os
 from typing import Annotated
 
+from msgspec import to_builtins
 from typer import Option
 
 from reach_sandbox.cli import exits
-from reach_sandbox.cli.flags import Json, Line, Policy, Words, Workspace, one_command
+from reach_sandbox.cli.flags import JudgeFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import say, say_json, shortened, spelled
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy.model import Decision
-from reach_sandbox.request import Request
-from reach_sandbox.result import describe
+from reach_sandbox.policy.explain import describe_access, describe_effect
+from reach_sandbox.policy.model import Decision, Verdict
 from reach_sandbox.state import State
 
+_LONGEST_PART = 200
 
+
+@with_flags
 def check(
+    flags: JudgeFlags,
     words: Words = None,
     line: Line = None,
     file: Annotated[
         str | None, Option("--file", metavar="FILE", help="Each line of a batch file.")
     ] = None,
-    policy: Policy = None,
-    workspace: Workspace = None,
-    json: Json = False,
 ) -> int:
     """Judge a command without running it. Exits 0 for allow, 10 for ask and 20 for deny."""
     from reach_sandbox.batch_file import read_requests
     from reach_sandbox.cli.ambient import make_caller
 
     if file is None:
-        requests = [(0, Request(one_command(words, line)))]
+        requests = [(0, flags.request(one_command(words, line)))]
     elif words or line is not None:
         raise ReachError("give either a command or --file")
     else:
-        requests = list(read_requests(file, Request("true")))
-    caller = make_caller(policy, workspace, State.find(os.environ))
+        requests = list(read_requests(file, flags.request()))
+    caller = make_caller(flags.policy, flags.workspace, State.find(os.environ))
     strictest = 0
     for number, request in requests:
         decision = caller.decide(request, caller.directory(request))
         strictest = max(strictest, exits.FOR_VERDICT[decision.verdict])
-        if json:
+        if flags.json:
             place = {"line": number} if file else {}
-            say_json({**place, "command": request.command, **describe(decision)})
+            parts = to_builtins(decision.parts())
+            say_json({**place, "command": request.command, **decision.to_dict(), "parts": parts})
         else:
             place_text = f"{file}:{number}: " if file else ""
             say(f"{place_text}{decision.verdict}: {shortened(spelled(request.command))}")
@@ -52,7 +54,17 @@ def check(
 
 def _explain(decision: Decision) -> None:
     say(f"  {decision.reason} (risk: {decision.risk})")
-    for rule in decision.rules:
-        say(f"  rule: {rule}")
-    if decision.hint:
-        say(f"  to allow it: {decision.hint}")
+    for part in (parts := decision.parts()):
+        if len(parts) > 1:
+            say(f"  {part.verdict}: {shortened(part.text, _LONGEST_PART)}")
+            if part.verdict is not Verdict.ALLOW:
+                say(f"      {part.reason}")
+        for detail in (
+            *map(describe_effect, part.effects),
+            *(f"rule {rule}" for rule in part.rules),
+        ):
+            say(f"      {detail}")
+    if access := describe_access(decision.grant):
+        say(f"  {'it gets' if decision.verdict is Verdict.ALLOW else 'a yes gives'}: {access}")
+    for way in filter(None, (*decision.hint.splitlines(), decision.advice)):
+        say(f"  to allow it: {way}")

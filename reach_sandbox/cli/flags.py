@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any
 
+from msgspec import structs
 from typer import Argument, Option
 
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
-from reach_sandbox.options import make_limits
+from reach_sandbox.options import make_limits, make_needs
 from reach_sandbox.request import Consent, IfBusy, Request, Retry
 from reach_sandbox.units import parse_duration
 
@@ -28,21 +29,47 @@ Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in 
 
 
 @dataclass(frozen=True)
-class JobFlags:
+class JudgeFlags:
     policy: Policy = None
     workspace: Workspace = None
     json: Json = False
+    env: Annotated[
+        list[str] | None, _text("--env", "-e", metavar="NAME[=VALUE]", help="Pass a variable.")
+    ] = None
+    read: Annotated[list[str] | None, _text(metavar="PATH", help="Ask to read this too.")] = None
+    write: Annotated[list[str] | None, _text(metavar="PATH", help="Ask to write this too.")] = None
+    net: Annotated[
+        list[str] | None, _text(metavar="HOST[:PORT]", help="Ask for this host, or for `any`.")
+    ] = None
+    socket: Annotated[list[str] | None, _text(metavar="PATH", help="Ask for a Unix socket.")] = None
+    secret: Annotated[
+        list[str] | None, _text(metavar="NAME", help="Ask to pass this variable as a secret.")
+    ] = None
+    credentials: Annotated[
+        bool, Option("--credentials", help="Ask for the keys that the program logs in with.")
+    ] = False
+    unconfined: Annotated[bool, Option("--unconfined", help="Ask to run with no sandbox.")] = False
+
+    def request(self, command: Command = "true") -> Request:
+        needs = make_needs(
+            self.read or (),
+            self.write or (),
+            self.net or (),
+            self.socket or (),
+            self.secret or (),
+            self.credentials,
+            self.unconfined,
+        )
+        return Request(command, env=dict(map(_variable, self.env or ())), needs=needs)
+
+
+@dataclass(frozen=True)
+class JobFlags(JudgeFlags):
     yes: Annotated[bool, Option("--yes", "-y", help="Approve what is of high risk.")] = False
     yes_critical: Annotated[
         bool, Option("--yes-critical", help="Approve what is of critical risk too.")
     ] = False
-    unconfined: Annotated[
-        bool, Option("--unconfined", help="Let a yes lift the sandbox for what needs that.")
-    ] = False
     dry_run: Annotated[bool, Option("--dry-run", help="Judge, and run nothing.")] = False
-    env: Annotated[
-        list[str] | None, _text("--env", "-e", metavar="NAME[=VALUE]", help="Pass a variable.")
-    ] = None
     repeatable: Annotated[
         bool, Option("--repeatable", help="It may run again if it was cut off.")
     ] = False
@@ -73,9 +100,8 @@ class JobFlags:
     def request(self, command: Command = "true") -> Request:
         if (self.retry_on or self.retry_match is not None) and not self.retries:
             raise ReachError("--retry-on and --retry-match need --retries")
-        return Request(
-            command,
-            env=dict(map(_variable, self.env or ())),
+        return structs.replace(
+            super().request(command),
             repeatable=self.repeatable,
             retry_failed=self.retry_failed,
             locks=tuple(self.lock or ()),
@@ -89,19 +115,19 @@ class JobFlags:
                 exit_codes=_exit_codes(self.retry_on or []),
                 stderr=self.retry_match,
             ),
-            consent=Consent(self.yes, self.yes_critical, self.unconfined),
+            consent=Consent(self.yes, self.yes_critical),
             dry_run=self.dry_run,
         )
 
 
-def with_job_flags(command: Callable[..., int]) -> Callable[..., int]:
-    """Show typer the fields of `JobFlags` in place of the command's first parameter."""
-    shared = inspect.signature(JobFlags).parameters
-    _, *own = inspect.signature(command).parameters.values()
+def with_flags(command: Callable[..., int]) -> Callable[..., int]:
+    """Show typer the fields of the command's first parameter, in its place."""
+    first, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(first.annotation).parameters
 
     @wraps(command)
     def wrapper(**values: Any) -> int:
-        return command(JobFlags(**{name: values.pop(name) for name in shared}), **values)
+        return command(first.annotation(**{name: values.pop(name) for name in shared}), **values)
 
     wrapper.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
     return wrapper

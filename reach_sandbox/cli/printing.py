@@ -65,9 +65,9 @@ def explain(result: Result, even_if_plain: bool = False) -> None:
         f"{_HEADLINES.get(result.status, result.status)}: {shortened(spelled(result.command))}"
     )
     if result.status is not Status.FAILED or not result.exit_code:
-        complain(headline, result.reason, result.hint)
-    elif even_if_plain:
-        complain(f"{headline} (exit {result.exit_code})")
+        complain(headline, result.reason, *result.hint.splitlines())
+    elif even_if_plain or result.hint:
+        complain(f"{headline} (exit {result.exit_code})", *result.hint.splitlines())
 
 
 def copy_output(result: Result) -> None:

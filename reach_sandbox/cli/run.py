@@ -7,7 +7,7 @@ from msgspec import structs
 from typer import Option
 
 from reach_sandbox.cli import exits, stdin
-from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_job_flags
+from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
 from reach_sandbox.options import spool
 from reach_sandbox.request import Input
@@ -15,7 +15,7 @@ from reach_sandbox.request import Input
 _STILL_READING = "reading standard input to its end, to keep a copy; -n gives the command none"
 
 
-@with_job_flags
+@with_flags
 def run(
     flags: JobFlags,
     words: Words = None,
@@ -39,6 +39,7 @@ def run(
                 copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
                 stack.enter_context(copy)
             request = structs.replace(request, input=source)
+        (request,) = session.ask([request])
         session.catch_signals()
         result = session.coordinator.submit(session.caller, request).result()
         if flags.json:

@@ -2,13 +2,19 @@
 
 import os
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from types import FrameType
 
 from reach_sandbox.caller import Caller
+from reach_sandbox.cli import prompt
 from reach_sandbox.cli.ambient import make_caller
+from reach_sandbox.cli.terminal import Terminal
 from reach_sandbox.coordinator import Coordinator
+from reach_sandbox.questions import Answer, Asker, Question
+from reach_sandbox.request import Request
 from reach_sandbox.state import State
 
 _LAST_WORDS = 5
@@ -19,7 +25,22 @@ class Session:
     def __init__(self, coordinator: Coordinator, caller: Caller) -> None:
         self.coordinator, self.caller = coordinator, caller
         self.signalled: int | None = None
+        self.screen = threading.Lock()
+        """Held while a question is open, so that no output scrolls it away or poses as it."""
         self.on_stop: Callable[[], None] = lambda: None
+
+    def ask(self, requests: Sequence[Request]) -> Sequence[Request]:
+        """Ask the user about those that need it, if there is a user."""
+        terminal = Terminal.open(interrupted=lambda: self.signalled is not None)
+        if terminal is None:
+            return requests
+        with closing(terminal):
+            asker = Asker(self.caller, self.coordinator.state, partial(self._prompt, terminal))
+            return asker.ask(requests)
+
+    def _prompt(self, terminal: Terminal, question: Question) -> Answer:
+        with self.screen:
+            return prompt.ask(terminal, question)
 
     def catch_signals(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

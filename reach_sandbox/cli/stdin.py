@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from reach_sandbox.cli.printing import complain
 
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 _PATIENCE = 2.0
 _MOST_AHEAD = 32 << 20
 

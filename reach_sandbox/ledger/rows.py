@@ -5,7 +5,7 @@ import os
 import sqlite3
 
 from reach_sandbox.policy.model import Decision, Risk, Verdict
-from reach_sandbox.result import RAN, UNFINISHED, Result, Status, describe
+from reach_sandbox.result import RAN, UNFINISHED, Result, Status
 from reach_sandbox.state import State
 
 Statement = tuple[str, tuple[object, ...]]
@@ -22,7 +22,7 @@ _STORE_RESULT = """
     WHERE id = ?"""
 
 
-sqlite3.register_adapter(Decision, lambda decision: json.dumps(describe(decision)))
+sqlite3.register_adapter(Decision, lambda decision: json.dumps(decision.to_dict()))
 
 
 def blob(text: str | None) -> bytes | None:

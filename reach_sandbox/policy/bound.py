@@ -7,7 +7,7 @@ from msgspec import structs
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Effect, Kind, Part
 from reach_sandbox.policy.command_match import CommandMatcher, Match
-from reach_sandbox.policy.effect_match import EffectMatcher, host_name
+from reach_sandbox.policy.effect_match import EffectMatcher, host_name, host_of
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.paths import within
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Rule
@@ -99,7 +99,10 @@ class CommandRule(BoundRule):
         if effect.kind is Kind.SYSTEM:
             return bool(grant.socket)
         if effect.kind is Kind.NET:
-            return any(target is None or fnmatchcase(host_name(target), host) for host in grant.net)
+            return any(
+                target is None or fnmatchcase(host_name(target), host_of(host))
+                for host in grant.net
+            )
         if target is None:
             # `git clean` names no files, yet a rule for it means them. `rm $x` is another matter.
             return effect.kind is Kind.READ or None not in part.args

@@ -26,6 +26,11 @@ def host_name(host: str) -> str:
     return host.lower().rstrip(".").strip("[]")
 
 
+def host_of(address: str) -> str:
+    """`example.com:443` without its port."""
+    return host_name(re.sub(r"^(\[.*\]|[^:]*):\d+$", r"\1", address))
+
+
 def is_block_device(path: str) -> bool:
     if not path.startswith("/dev/"):
         return False

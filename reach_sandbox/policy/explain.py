@@ -1,11 +1,13 @@
 """Findings in words, and how dangerous they are."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
-from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.policy.effect_match import is_env_file
 from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection
-from reach_sandbox.policy.model import Grant, Risk, Verdict
+from reach_sandbox.policy.model import Grant, PartVerdict, Risk, Verdict
 from reach_sandbox.policy.territory import Territory, Zone
 
 _MOST_REASONS = 3
@@ -68,13 +70,57 @@ def why_refused(objections: Sequence[Objection], territory: Territory) -> str:
     return _list(_complaint(objection, territory) for objection in firsts.values())
 
 
+def at_stake(parts: Sequence[Judged]) -> str:
+    """For a critical risk: the first path that would be lost, or else what runs as another user."""
+    claims = (claim for judged in parts for claim in judged.claims)
+    lost = (claim.effect.target for claim in claims if _is_critical(claim))
+    elevated = (judged.part.program for judged in reversed(parts) if judged.part.elevated)
+    return next(filter(None, chain(lost, elevated)), "critical")
+
+
+def each_part(
+    parts: Sequence[Judged], objections: Sequence[Objection], territory: Territory
+) -> list[PartVerdict]:
+    against: dict[int, list[Objection]] = defaultdict(list)
+    for objection in objections:
+        against[id(objection.part)].append(objection)
+    verdicts = []
+    for judged in parts:
+        if decisive := strictest(against[id(judged.part)]):
+            verdict, reason = decisive[0].verdict, why_refused(decisive, territory)
+            rules = [one.rule for one in decisive if one.rule]
+        else:
+            verdict, reason = Verdict.ALLOW, why_allowed([judged], risk_of([judged]))
+            rules = list(judged.permits)
+        citations = tuple({rule.citation: None for rule in rules})
+        part = judged.part
+        verdicts.append(PartVerdict(part.text, verdict, reason, part.effects, citations))
+    return verdicts
+
+
+def strictest(objections: Sequence[Objection]) -> Sequence[Objection]:
+    """Among denials, those that no allow rule could lift are the ones to tell."""
+    denials = [one for one in objections if one.verdict is Verdict.DENY]
+    final = [one for one in denials if one.cause in (Cause.RULE, Cause.FORBIDDEN)]
+    return final or denials or objections
+
+
+def describe_effect(effect: Effect) -> str:
+    target = effect.target or ("any host" if effect.kind is Kind.NET else "what is not known yet")
+    beneath = " (some of what is in it)" if effect.partial else " (and all in it)"
+    return f"{effect.kind} {target}{beneath if effect.recursive and effect.target else ''}"
+
+
 def describe_access(grant: Grant) -> str:
     kinds = {
         "reading": grant.read,
         "writing": grant.write,
         "connecting to": tuple("any host" if host == "*" else host for host in grant.net),
         "the socket": grant.socket,
-        "the variable": grant.env + grant.secret,
+        "the variable": tuple(dict.fromkeys(grant.env + grant.secret)),
+        "the credentials": tuple(
+            "of the program" if one == "*" else one for one in grant.credentials
+        ),
     }
     access = [f"{kind} {', '.join(items)}" for kind, items in kinds.items() if items]
     return "running unconfined" if grant.unconfined else " and ".join(access)
@@ -96,6 +142,8 @@ def _complaint(objection: Objection, territory: Territory) -> str:
             return f"runs {part.program}, which works only outside the sandbox"
         case Cause.SECRET:
             return f"uses ${objection.detail}, which looks like a secret"
+        case Cause.REQUESTED:
+            return f"asks for {objection.detail}"
         case Cause.SHARING:
             return (
                 f"a line has one sandbox, so `{_brief(part.text)}` would get "

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reach_sandbox.effects.model import Effect, Kind, Part
 from reach_sandbox.policy.bound import BoundRule
-from reach_sandbox.policy.model import Verdict
+from reach_sandbox.policy.model import Grant, Verdict
 from reach_sandbox.policy.territory import Zone
 
 
@@ -19,6 +19,7 @@ class Cause(Enum):
     UNCOVERED = "no allow rule covers the effect"
     UNCONFINED = "no rule lets it run outside the sandbox"
     SECRET = "no rule gives it the secret"
+    REQUESTED = "no rule gives it what the request asks for"
     SHARING = "it would get what another part of the line was granted"
 
 
@@ -45,6 +46,15 @@ class Judged(Struct, frozen=True):
         """It is fully understood and, redirects aside, changes nothing."""
         effects = self.part.effects
         return not self.leaves_sandbox and all(e.kind is Kind.READ or e.redirect for e in effects)
+
+    @property
+    def roams(self) -> bool:
+        """It may read files that it does not name, which only the sandbox keeps from the keys."""
+        reads = (effect for effect in self.part.effects if effect.kind is Kind.READ)
+        return any(effect.recursive or effect.target is None for effect in reads)
+
+    def shares_freely(self, line: Grant) -> bool:
+        return self.only_reads and not ((line.unconfined or line.credentials) and self.roams)
 
 
 class Objection(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 from msgspec import structs
 
@@ -59,6 +60,10 @@ class Granter:
                 grants.append(self._change(path, claim))
         return grants
 
+    def requested(self, needs: Grant) -> Grant:
+        missing = tuple(path for path in needs.write if not os.path.lexists(path))
+        return structs.replace(needs, create=missing)
+
     def _change(self, path: str, claim: Claim) -> Grant:
         territory = self._territory
         opened = () if claim.zone is Zone.OUTSIDE else tuple(territory.guarded_by(path))
@@ -72,24 +77,17 @@ class Granter:
 
     def merge(self, grants: Iterable[Grant]) -> Grant:
         """Their union, spelled in one way only."""
-        read, write, create, net, socket, env, secret, unconfined = zip(
-            *map(structs.astuple, (NOTHING, *grants)), strict=True
-        )
+        whole = union(grants)
         guarded = Trees(self._territory.baseline.guarded)
-        writable = _union(write)
-        opened = outermost(path for path in writable if path in guarded)
-        writable = outermost(path for path in writable if path not in guarded)
+        opened = outermost(path for path in whole.write if path in guarded)
+        writable = outermost(path for path in whole.write if path not in guarded)
         covered = Trees(writable)
-        hosts = _union(net)
-        return Grant(
-            read=outermost(path for path in _union(read) if path not in covered),
+        return structs.replace(
+            whole,
+            read=outermost(path for path in whole.read if path not in covered),
             write=writable + opened,
-            create=tuple(path for path in _union(create) if path in writable),
-            net=("*",) if "*" in hosts else hosts,
-            socket=_union(socket),
-            env=_union(env),
-            secret=_union(secret),
-            unconfined=any(unconfined),
+            create=tuple(path for path in whole.create if path in writable),
+            net=("*",) if "*" in whole.net else whole.net,
         )
 
     def unearned(self, line: Grant, own: Grant) -> Grant:
@@ -111,6 +109,7 @@ class Granter:
             env=tuple(name for name in line.env if name not in own.env + own.secret),
             secret=tuple(name for name in line.secret if name not in own.env + own.secret),
             unconfined=line.unconfined,
+            credentials=() if own.credentials else line.credentials,
         )
 
 
@@ -127,3 +126,9 @@ def _hosts(claim: Claim) -> tuple[str, ...]:
 
 def _union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(sorted({item for group in groups for item in group}))
+
+
+def union(grants: Iterable[Grant]) -> Grant:
+    columns = zip(*map(structs.astuple, (NOTHING, *grants)), strict=True)
+    fields: list[Any] = [any(one) if isinstance(one[0], bool) else _union(one) for one in columns]
+    return Grant(*fields)

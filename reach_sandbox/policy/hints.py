@@ -2,7 +2,6 @@
 
 import glob
 import json
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -25,7 +24,11 @@ _BEYOND_ALLOWING = (Cause.RULE, Cause.DOUBT, Cause.FORBIDDEN)
 
 
 def suggest(
-    parts: Sequence[Judged], objections: Sequence[Objection], granter: Granter, territory: Territory
+    parts: Sequence[Judged],
+    objections: Sequence[Objection],
+    needs: Grant,
+    granter: Granter,
+    territory: Territory,
 ) -> str:
     """Empty if adding allow rules would not help, or if too many would be needed."""
     if len(objections) > _MOST_RULES or any(one.cause in _BEYOND_ALLOWING for one in objections):
@@ -33,7 +36,7 @@ def suggest(
     secrets = tuple(one.detail for one in objections if one.cause is Cause.SECRET)
     earned = [granter.merge(granter.further(judged)) for judged in parts]
     needed = [_needed(judged, own) for judged, own in zip(parts, earned, strict=True)]
-    line = granter.merge([*needed, Grant(secret=secrets)])
+    line = granter.merge([*needed, needs, Grant(secret=secrets)])
 
     rules, previous = [], None
     for judged, own in zip(parts, needed, strict=True):
@@ -47,9 +50,13 @@ def suggest(
         effects = [one.claim.effect for one in against if one.claim]
         on_paths = [effect for effect in effects if _needs_rule_on_path(effect, part)]
         rules += [_effect_rule(effect, territory) for effect in on_paths]
-        shared = NOTHING if judged.only_reads else granter.unearned(line, own)
+        # Some part must earn what the request asks for.
+        must_earn = needs != NOTHING and judged is parts[0]
+        free = judged.shares_freely(line) and not must_earn
+        shared = NOTHING if free else granter.unearned(line, own)
         if len(on_paths) < len(against) or shared != NOTHING:
-            grant = Grant(net=own.net, env=part.assigned, secret=secrets, unconfined=own.unconfined)
+            grant = structs.replace(own, read=(), write=(), create=(), socket=(), secret=secrets)
+            grant = structs.replace(grant, env=part.assigned)
             rules.append(_command_rule(part, granter.merge([grant, shared]), territory))
     return "\n".join(dict.fromkeys(rules)) if all(rules) and len(rules) <= _MOST_RULES else ""
 
@@ -62,6 +69,9 @@ def _needs_rule_on_path(effect: Effect, part: Part) -> bool:
 
 def _needed(judged: Judged, earned: Grant) -> Grant:
     """A yes gives the whole network, but a rule need name only the hosts."""
+    if judged.part.credentials:
+        # Their hosts are in config files, and ssh cannot go through a proxy.
+        return structs.replace(earned, credentials=("*",))
     hosts = [host_name(one.target or "*") for one in judged.part.effects if one.kind is Kind.NET]
     return structs.replace(earned, net=tuple(hosts)) if earned.net == ("*",) and hosts else earned
 
@@ -78,13 +88,18 @@ def _effect_rule(effect: Effect, territory: Territory) -> str:
     return f"- allow: {{{effect.kind}: {_scalar(target)}}}" if spellable else ""
 
 
-def _command_rule(part: Part, grant: Grant, territory: Territory) -> str:
+def command_pattern(part: Part, territory: Territory, any_arguments: bool = False) -> str:
+    """As a YAML value. Empty if no pattern can spell the program."""
     program = part.program if part.trusted else part.path and _shorten(part.path, territory)
     if not program or not re.fullmatch(r"[\w./~+@][\w./+@-]*", program):
         return ""
+    return _scalar(" ".join([program, *(["*"] if any_arguments else map(_word, part.args))]))
+
+
+def _command_rule(part: Part, grant: Grant, territory: Territory) -> str:
     # An argument may hold the secret's value, which must not be shown or saved.
-    words = ["*"] if grant.secret else [_word(arg) for arg in part.args]
-    pattern = _scalar(" ".join([program, *words]))
+    if not (pattern := command_pattern(part, territory, any_arguments=bool(grant.secret))):
+        return ""
     if grant == NOTHING:
         return f"- allow: {pattern}"
     items = [
@@ -92,6 +107,7 @@ def _command_rule(part: Part, grant: Grant, territory: Territory) -> str:
         for name in ("read", "write", "net", "socket", "env", "secret")
         if (values := getattr(grant, name)) and (name in ("env", "secret") or not grant.unconfined)
     ]
+    items += ["credentials: true"] * (bool(grant.credentials) and not grant.unconfined)
     items += ["unconfined: true"] * grant.unconfined
     return f"- {{allow: {pattern}, grant: {{{', '.join(items)}}}}}"
 
@@ -103,8 +119,7 @@ def _word(arg: str | None) -> str:
 
 
 def _shorten(path: str, territory: Territory) -> str:
-    if territory.workspace and territory.is_inside(path):
-        return f"./{os.path.relpath(path, territory.workspace)}".removesuffix("/.")
+    """Never relative: in the user's own policy, that would apply to every workspace."""
     if territory.home != "/" and within(path, territory.home) and path != territory.home:
         return f"~{path.removeprefix(territory.home)}"
     return path

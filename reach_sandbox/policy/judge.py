@@ -1,8 +1,8 @@
 """The one decision function."""
 
-import re
+import os
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Generic, TypeVar
 
 from msgspec import structs
@@ -10,22 +10,17 @@ from msgspec import structs
 from reach_sandbox.effects import Programs, analyze
 from reach_sandbox.effects.model import Analysis, Command, Effect, Kind, Part, Scene
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy import explain, hints
+from reach_sandbox.policy import advice, explain, hints
 from reach_sandbox.policy.bound import BoundRule, CommandRule, EffectRule
 from reach_sandbox.policy.command_match import Match
+from reach_sandbox.policy.effect_match import host_of
 from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection, wraps
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
 from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
+from reach_sandbox.policy.secrets import credentials_of, looks_secret
 from reach_sandbox.policy.territory import Territory, Zone
-
-_SECRET_NAME = re.compile(
-    r"SECRET|TOKEN(?!S|IZ)|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY"
-    r"|(?:^|_)(?:KEY|PASS|PAT|AUTH|COOKIE|DSN)(?:_|$)|._PWD$|DATABASE_URL",
-    re.IGNORECASE,
-)
-_NAMES_A_PLACE = ("_FILE", "_PATH", "_DIR", "_SOCK")
 
 R = TypeVar("R", bound=BoundRule)
 
@@ -62,9 +57,14 @@ class Judge:
         self._command_rules = lru_cache(maxsize=4096)(self._bind_command_rules)
 
     def decide(
-        self, command: Command, cwd: str | None = None, env: Mapping[str, str] | None = None
+        self,
+        command: Command,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        needs: Grant = NOTHING,
     ) -> Decision:
-        """`cwd` is resolved already. `env` holds the variables that the request passes."""
+        """`env` holds the variables that the request passes, and `needs` the access that it asks
+        for. `cwd` and the paths in `needs` are resolved already."""
         scene = self._scene
         if cwd is not None and cwd != scene.cwd:
             scene = structs.replace(scene, cwd=cwd)
@@ -74,14 +74,19 @@ class Judge:
         try:
             analysis = analyze(command, scene, self._programs)
         except ReachError as error:
-            return Decision(Verdict.DENY, Risk.HIGH, error.message, (), (), NOTHING, Analysis(()))
+            nothing = ((), (), NOTHING, Analysis(()))
+            return Decision(Verdict.DENY, Risk.HIGH, error.message, *nothing, advice=error.hint)
 
         parts: list[Judged] = []
         objections: list[Objection] = []
         for part in analysis.parts:
             parts.append(self._judge(part, parts, objections))
-        grant = self._grant(parts, analysis, scene, objections)
-        return self._sum_up(analysis, parts, objections, grant)
+        grant = self._grant(parts, analysis, scene, needs, objections)
+        if needs != NOTHING:
+            parts.append(self._judge_needs(needs, parts, objections))
+        if grant.credentials or any(part.credentials for part in analysis.parts):
+            grant = _with_credentials(grant, analysis, scene, by_a_yes=bool(objections))
+        return self._sum_up(analysis, parts, objections, grant, needs)
 
     def _judge(self, part: Part, earlier: list[Judged], objections: list[Objection]) -> Judged:
         """Try the rules on one part, and add what speaks against it to `objections`."""
@@ -137,7 +142,12 @@ class Judge:
         return claim
 
     def _grant(
-        self, parts: list[Judged], analysis: Analysis, scene: Scene, objections: list[Objection]
+        self,
+        parts: list[Judged],
+        analysis: Analysis,
+        scene: Scene,
+        needs: Grant,
+        objections: list[Objection],
     ) -> Grant:
         granter = self._granter
         grant = granter.ordinary(parts)
@@ -146,6 +156,10 @@ class Judge:
         if any(earned):
             further = granter.merge(one for grants in earned for one in grants)
             grant = granter.merge((grant, further))
+        if needs != NOTHING:
+            # Whoever names the hosts does not want all the network that a yes would give.
+            grant = structs.replace(grant, net=()) if needs.net else grant
+            grant = granter.merge((grant, granter.requested(needs)))
         if objections:
             objections[:] = [one for one in objections if not _is_ruled_out(one, grant)]
         if further is not NOTHING and not objections:
@@ -154,9 +168,9 @@ class Judge:
             return grant
 
         used = [name for name in analysis.variables if name in scene.environ]
-        secrets = [name for name in used if _looks_secret(name) and name not in scene.passed]
+        secrets = [name for name in used if looks_secret(name) and name not in scene.passed]
         for name in secrets:
-            if name not in further.secret + further.env:
+            if name not in further.secret + further.env + needs.secret:
                 user = next((one for one in parts if name in one.part.text), parts[0]).part
                 objections.append(Objection(self.policy.otherwise, Cause.SECRET, user, detail=name))
         return structs.replace(
@@ -165,12 +179,33 @@ class Judge:
             secret=tuple(sorted({*secrets, *grant.secret})),
         )
 
+    def _judge_needs(
+        self, needs: Grant, parts: list[Judged], objections: list[Objection]
+    ) -> Judged:
+        """What the line has not earned by rule is judged like the effects of one more part."""
+        granter = self._granter
+        earned = granter.merge(
+            rule.grant() for one in parts for rule in one.permits if rule.rule.grant
+        )
+        extra = granter.unearned(needs, earned)
+        effects = [Effect(Kind.READ, path, os.path.isdir(path)) for path in needs.read]
+        effects += [Effect(Kind.WRITE, path, os.path.isdir(path)) for path in extra.write]
+        effects += [Effect(Kind.NET, None if one == "*" else host_of(one)) for one in extra.net]
+        part = Part("the access asked for", None, (), tuple(effects))
+        judged = self._judge(part, [], objections)
+        if (rest := structs.replace(extra, read=(), write=(), net=())) != NOTHING:
+            access = explain.describe_access(rest)
+            objections.append(
+                Objection(self.policy.otherwise, Cause.REQUESTED, part, detail=access)
+            )
+        return judged
+
     def _sharing(
         self, parts: list[Judged], earned: list[list[Grant]], line: Grant
     ) -> list[Objection]:
         """A line runs in one sandbox, so whatever could use a grant must have earned it."""
         for judged, grants in zip(parts, earned, strict=True):
-            if not judged.only_reads:
+            if not judged.shares_freely(line):
                 unearned = self._granter.unearned(line, self._granter.merge(grants))
                 if unearned != NOTHING:
                     access, verdict = explain.describe_access(unearned), self.policy.otherwise
@@ -178,32 +213,42 @@ class Judge:
         return []
 
     def _sum_up(
-        self, analysis: Analysis, parts: list[Judged], objections: list[Objection], grant: Grant
+        self,
+        analysis: Analysis,
+        parts: list[Judged],
+        objections: list[Objection],
+        grant: Grant,
+        needs: Grant,
     ) -> Decision:
-        effects = tuple({effect: None for part in analysis.parts for effect in part.effects})
+        territory = self._territory
+        effects = tuple({effect: None for judged in parts for effect in judged.part.effects})
         risk = explain.risk_of(parts)
+        each_part = partial(explain.each_part, parts, objections, territory)
         if not objections:
             reason = explain.why_allowed(parts, risk)
             if risk is not Risk.CRITICAL and (grant.unconfined or grant.net or grant.socket):
                 risk = Risk.HIGH
             rules = tuple({rule.citation: None for judged in parts for rule in judged.permits})
-            return Decision(Verdict.ALLOW, risk, reason, effects, rules, grant, analysis)
+            return Decision(
+                Verdict.ALLOW, risk, reason, effects, rules, grant, analysis, parts=each_part
+            )
 
-        denied = any(one.verdict is Verdict.DENY for one in objections)
-        verdict = Verdict.DENY if denied else Verdict.ASK
-        decisive = [one for one in objections if one.verdict is verdict]
-        # No allow rule could lift these, so they are the ones to tell.
-        if denied and (final := [one for one in decisive if one.cause in _FINAL]):
-            decisive = final
+        decisive = explain.strictest(objections)
+        verdict = decisive[0].verdict
+        commands = parts[: len(analysis.parts)]
+        hint = hints.suggest(commands, objections, needs, self._granter, territory)
         return Decision(
             verdict,
             Risk.CRITICAL if risk is Risk.CRITICAL else Risk.HIGH,
-            explain.why_refused(decisive, self._territory),
+            explain.why_refused(decisive, territory),
             effects,
             tuple({one.rule.citation: None for one in decisive if one.rule}),
-            NOTHING if denied else grant,
+            NOTHING if verdict is Verdict.DENY else grant,
             analysis,
-            hints.suggest(parts, objections, self._granter, self._territory),
+            hint,
+            advice="" if hint else advice.advise(decisive, territory),
+            target=explain.at_stake(parts) if risk is Risk.CRITICAL else "",
+            parts=each_part,
         )
 
     def _bind_effect_rules(self, kind: Kind) -> _Rules[EffectRule]:
@@ -226,7 +271,6 @@ class Judge:
 
 
 _FORBIDDEN = frozenset({Zone.PROTECTED, Zone.KEEPER})
-_FINAL = (Cause.RULE, Cause.FORBIDDEN)
 
 
 def _objection(rule: BoundRule, match: Match, part: Part, claim: Claim | None = None) -> Objection:
@@ -260,5 +304,8 @@ def _grants_unconfined(permit: BoundRule) -> bool:
     return permit.rule.grant is not None and permit.rule.grant.unconfined
 
 
-def _looks_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not name.upper().endswith(_NAMES_A_PLACE)
+def _with_credentials(grant: Grant, analysis: Analysis, scene: Scene, by_a_yes: bool) -> Grant:
+    """A rule gives them only if it says so. A yes gives them, as the prompt shows."""
+    parts = analysis.parts if by_a_yes or grant.credentials else ()
+    found = {place for part in parts for place in credentials_of(part, scene)}
+    return structs.replace(grant, credentials=tuple(sorted(found)))

@@ -39,8 +39,11 @@ def load_policy(
     """
     home = environ.get("HOME") or os.path.expanduser("~")
     config = _config_directory(environ, home)
+    saves_to = None
     if source is None:
-        source = environ.get("REACH_POLICY") or _users_policy(config) or "default"
+        source = environ.get("REACH_POLICY") or _users_policy(config)
+    if source is None:
+        source, saves_to = "default", os.path.join(config, "policy.yaml")
     if not (name := os.fspath(source)) or "\0" in name:
         raise ReachError(f"{name!r} names no policy", f"give a file, or {', '.join(SHIPPED)}")
 
@@ -55,7 +58,10 @@ def load_policy(
         imposed.append(structs.replace(file, layer=Layer(protected=file.layer.protected)))
 
     files = [*imposed, *chosen.values()]
-    return _merge(name if source in SHIPPED else path, files, (config, system_policy), home)
+    if source not in SHIPPED and not path.lower().endswith(".csv") and os.access(path, os.W_OK):
+        saves_to = path if os.path.isfile(path) else None
+    policy = _merge(name if source in SHIPPED else path, files, (config, system_policy), home)
+    return structs.replace(policy, saves_to=saves_to)
 
 
 def _config_directory(environ: Mapping[str, str], home: str) -> str:

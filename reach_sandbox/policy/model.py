@@ -1,8 +1,10 @@
 """What policy says about a command, and the access that follows from it."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from reach_sandbox.effects.model import Analysis, Effect
 
@@ -61,6 +63,21 @@ class Grant(Struct, frozen=True, omit_defaults=True):
     env: tuple[str, ...] = ()
     secret: tuple[str, ...] = ()
     unconfined: bool = False
+    credentials: tuple[str, ...] = ()
+    """Protected files, agents' sockets and variables that a program logs in with.
+
+    In a rule or a request, `*` stands for those of the program at hand.
+    """
+
+
+class PartVerdict(Struct, frozen=True):
+    """What speaks for or against one simple command of a line."""
+
+    text: str
+    verdict: Verdict
+    reason: str
+    effects: tuple[Effect, ...]
+    rules: tuple[str, ...]
 
 
 class Decision(Struct, frozen=True):
@@ -74,4 +91,19 @@ class Decision(Struct, frozen=True):
     """What the job gets if it runs: for `ask`, what a yes gives. Empty for `deny`."""
     analysis: Analysis
     hint: str = ""
-    """For a refusal, the smallest change to the policy that would allow the command."""
+    """For a refusal, the narrowest rules that would allow the command, as lines of YAML."""
+    advice: str = ""
+    """For a refusal that no allow rule can lift, what can."""
+    target: str = ""
+    """For a critical risk, what is at stake. Whoever approves it must type this."""
+    parts: Callable[[], list[PartVerdict]] = list
+    """Worked out on demand."""
+
+    @property
+    def names_no_program(self) -> bool:
+        return bool(self.analysis.argv) and not self.analysis.executable
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = ("verdict", "risk", "reason", "effects", "rules", "grant", "hint", "advice")
+        fields: dict[str, Any] = to_builtins({name: getattr(self, name) for name in shown})
+        return fields

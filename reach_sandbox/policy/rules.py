@@ -123,3 +123,5 @@ class Policy(Struct, frozen=True):
     isolation: Isolation
     """The least that `code` accepts."""
     limits: Limits
+    saves_to: str | None = None
+    """The file that "always" adds a rule to. None for a CSV file, or a shipped policy by name."""

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.paths import PATH_KINDS
 from reach_sandbox.policy.rules import CommandPattern, Keyword, Origin
 
@@ -88,6 +89,20 @@ def host(text: str, origin: Origin) -> str:
     if not _HOST.fullmatch(name := text.strip().lower().rstrip(".")):
         raise origin.error(f"{text!r} is not a host", "write it like api.example.com, or '*'")
     return name
+
+
+def parse_address(text: str) -> str:
+    """A host or a glob of hosts, with or without a port. `*` is the host's network as a whole."""
+    name = text.strip().lower()
+    if name == "any":
+        return "*"
+    if name in ("true", "false", "yes", "no"):
+        raise ReachError(f"net takes hosts, not {name}", "list them, or write: net: any")
+    match = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?", name)
+    bare, port = (match[1] or match[2], match[3]) if match else (name, None)
+    if not _HOST.fullmatch(bare := bare.rstrip(".")) or (port and not 0 < int(port) < 65536):
+        raise ReachError(f"{text!r} is not a host", "write it like example.com, 10.0.0.7:80 or any")
+    return (f"[{bare}]:{int(port)}" if ":" in bare else f"{bare}:{int(port)}") if port else bare
 
 
 def subject(text: str, origin: Origin) -> str:

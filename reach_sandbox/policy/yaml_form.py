@@ -90,13 +90,14 @@ def _effect_patterns(node: Node) -> list[EffectPattern]:
 
 
 def _grant(node: Node) -> Grant:
-    fields = node.fields(("read", "write", "net", "socket", "env", "secret", "unconfined"))
+    fields = node.fields([name for name in Grant.__struct_fields__ if name != "create"])
     return Grant(
         read=_each(fields.get("read"), _granted_path),
         write=_each(fields.get("write"), _granted_path),
         net=_each(fields.get("net"), _granted_host),
         socket=_each(fields.get("socket"), _granted_path),
         env=_each(fields.get("env"), spelling.variable),
+        credentials=("*",) if "credentials" in fields and fields["credentials"].flag() else (),
         secret=_each(fields.get("secret"), spelling.variable),
         unconfined="unconfined" in fields and fields["unconfined"].flag(),
     )
@@ -110,10 +111,10 @@ def _granted_path(text: str, origin: Origin) -> str:
 
 
 def _granted_host(text: str, origin: Origin) -> str:
-    host = spelling.host(text, origin)
-    if host in ("true", "false", "yes", "no"):
-        raise origin.error(f"net takes hosts, not {host}", "list them, or write: net: any")
-    return "*" if host == "any" else host
+    try:
+        return spelling.parse_address(text)
+    except ReachError as error:
+        raise origin.error(error.message, error.hint) from None
 
 
 def _roles(node: Node) -> tuple[Membership, ...]:

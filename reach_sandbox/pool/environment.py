@@ -14,7 +14,7 @@ _PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER")
 
 def environment(caller: Caller, request: Request, grant: Grant, cwd: bytes) -> dict[bytes, bytes]:
     built = {**_common(caller), b"PWD": cwd}
-    for name in grant.env + grant.secret:
+    for name in grant.env + grant.secret + grant.credentials:
         if name in caller.environ and name != "PWD":
             built[os.fsencode(name)] = os.fsencode(caller.environ[name])
     for name, value in request.env.items():

@@ -34,10 +34,11 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     grant = decision.grant
     if grant.unconfined:
         return Placement(sealed=False, isolation="none", confinement=None)
-    if grant.socket or grant.net not in ((), ("*",)):
+    proxied = grant.net not in ((), ("*",))
+    if proxied and no_namespaces:
         raise ReachError(
-            "this version cannot enforce a grant of named hosts or sockets",
-            "grant the host's network as a whole with {net: ['*']}, or leave the grant out",
+            f"named hosts need namespaces, and this host refuses them ({no_namespaces})",
+            "see `reach doctor`; or grant the network as a whole: net: any",
         )
     code = any(effect.kind is Kind.CODE for effect in decision.effects)
     if code and no_namespaces and caller.policy.isolation == "full":
@@ -45,7 +46,13 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
             f"code runs only in namespaces, and this host refuses them ({no_namespaces})",
             "see `reach doctor`; to do without, put `isolation: basic` in the policy",
         )
-    sealed = not no_namespaces and (code or (bool(grant.write) and not _needs_the_host(decision)))
+    if proxied and not code and _needs_the_host(decision):
+        raise ReachError(
+            "this line looks at the host, which a network of named hosts would hide from it",
+            "run the two parts as separate jobs",
+        )
+    mounted = bool(grant.write) and not _needs_the_host(decision)
+    sealed = not no_namespaces and (code or proxied or mounted)
     if grant.write and not (sealed or code):
         grant = _narrowed_to_redirects(decision)
     export: tuple[str, ...] = ()
@@ -56,7 +63,7 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     # Jobs that name different files share one warm sandbox, and each narrows it to its own.
     only = () if code else grant.read
     shared = frozenset(_shareable(caller, path) for path in only)
-    walls = Grant(read=() if only else grant.read, write=write, net=grant.net)
+    walls = structs.replace(grant, read=() if only else grant.read, write=write, create=(), env=())
     encoded = _encode(caller, walls, shared, code, bounds.memory, bounds.file_size is not None)
     isolation = "full" if sealed else "basic"
     return Placement(sealed, isolation, encoded, not code, only, create, export)
@@ -66,6 +73,10 @@ def _for_export(new: tuple[str, ...], shown: tuple[str, ...]) -> tuple[str, ...]
     """The new paths that would lie in the job's private /tmp."""
     in_tmp = (path for path in new if path.startswith("/tmp/"))
     return tuple(path for path in in_tmp if not within(path, shown))
+
+
+def _is_socket(path: str) -> bool:
+    return Path(path).is_socket()
 
 
 def _mode(path: str, decision: Decision) -> int:
@@ -116,14 +127,17 @@ def _encode(
         return tuple(os.fsencode(path) for group in groups for path in group)
 
     baseline = caller.baseline
+    keys = [place for place in grant.credentials if place.startswith("/")]
     confinement = Confinement(
-        read=paths(baseline.read, grant.read),
+        read=paths(baseline.read, grant.read, keys),
         shared=paths(sorted(shared)),
         write=paths(grant.write),
-        hidden=paths(baseline.hidden),
+        hidden=paths(path for path in baseline.hidden if not within(path, keys)),
+        sockets=paths(grant.socket, filter(_is_socket, keys)),
         keeper=paths(baseline.keeper),
         guarded=paths(baseline.guarded),
-        network=bool(grant.net),
+        network="*" in grant.net,
+        hosts=() if "*" in grant.net else grant.net,
         code=code,
         scratch_size=memory,
         limits_file_size=file_size,

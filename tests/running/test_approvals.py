@@ -54,9 +54,9 @@ def test_yes_does_not_answer_a_critical_risk(world):
 def test_the_approver_is_asked_only_about_ask_and_cannot_override_deny(world):
     asked = []
 
-    def approver(request, decision):
-        asked.append(request.command)
-        return "kept" not in request.command
+    def approver(question):
+        asked.append(question.command)
+        return "kept" not in question.command
 
     kept, _ = world.write("kept", ""), world.write("decoy", "")
     commands = ["true", "rm kept", "rm decoy", "cat ~/.ssh/id_rsa", "rm decoy"]

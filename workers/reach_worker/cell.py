@@ -88,6 +88,8 @@ class Cell:
             outcome = Watch(run, tree, streams, sandbox, self._channel).follow()
         finally:
             trouble = _tidy(sandbox, exports) if sandbox else ""
+        if sandbox and sandbox.proxy:
+            outcome.refused_hosts = list(sandbox.proxy.refused)
         if trouble and outcome.ending is Ending.EXITED:
             outcome.ending, outcome.detail = Ending.UNTIDY, trouble
         if sandbox and sandbox.is_used():

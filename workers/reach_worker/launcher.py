@@ -26,10 +26,14 @@ class Launcher:
             except BaseException:
                 self.close()
                 raise
+            if sandbox.proxy:
+                sandbox.proxy.start()  # from this thread, which is still in the host's network
 
     def spawn(self, run: Run, streams: Streams) -> list[int]:
         if self.sandbox and self.sandbox.tmpdir:
             run.env.setdefault(b"TMPDIR", self.sandbox.tmpdir)
+        if self.sandbox and self.sandbox.proxy:
+            run.env.update(self.sandbox.proxy.env)
         task = partial(self._spawn_narrowed if run.only else self._spawn, run, streams)
         if run.bounds.file_size is None:
             return list(self._ask(task))

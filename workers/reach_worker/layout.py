@@ -32,7 +32,8 @@ class Layout:
         keeper = _decode(confinement.keeper)
         wanted = _decode(confinement.write)
         self.write = self._existing(path for path in wanted if not within(path, keeper))
-        self.always_read = self._existing(_decode(confinement.read) + wanted)
+        self.sockets = self._existing(_decode(confinement.sockets))
+        self.always_read = self._existing(_decode(confinement.read) + wanted + self.sockets)
         self.read = self._existing(self.always_read + _decode(confinement.shared))
         hidden = [*self._hidden_paths(_decode(confinement.hidden)), *self._disks()]
         self.hidden = self._existing(hidden)

@@ -18,8 +18,12 @@ class Confinement(Struct, frozen=True, array_like=True):
     """Read-only even beneath `write`."""
     guarded: tuple[bytes, ...]
     """Read-only beneath `write` where there is a mount namespace, unless `write` names it."""
+    sockets: tuple[bytes, ...]
+    """The host's Unix sockets that it may connect to."""
     network: bool
     """The host's network."""
+    hosts: tuple[str, ...]
+    """Without that, the hosts and ports that a proxy lets it reach."""
     code: bool
     """Arbitrary programs: they get a /tmp, a loopback and IPC of their own."""
     scratch_size: int
@@ -120,6 +124,7 @@ class Outcome(Struct, array_like=True):
     max_rss: int = 0
     stdout: Output = Output()
     stderr: Output = Output()
+    refused_hosts: list[str] = []
     retiring: bool = False
     """The cell could not reset itself, and exits."""
 

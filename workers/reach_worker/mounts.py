@@ -41,6 +41,16 @@ def build_view(layout: Layout, scratch: list[str], size: int, terminals: bool) -
     return folders
 
 
+def add_host_names(addresses: dict[str, str], scratch: str) -> None:
+    """Ahead of the host's own names, in this view only."""
+    hosts, draft = Path("/etc/hosts").resolve(), Path(scratch, "hosts")
+    own = "".join(f"{address} {name}\n" for name, address in addresses.items())
+    draft.write_bytes(own.encode() + hosts.read_bytes())
+    draft.chmod(0o644)
+    _bind(str(draft), str(hosts), _READ_ONLY)
+    draft.unlink()
+
+
 def _outermost(paths: list[str]) -> list[str]:
     return [path for path in paths if not any(beneath(path, other) for other in paths)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reach_worker import kernel
 
-_SIOCSIFFLAGS = 0x8914
+_SIOCSIFFLAGS, _SIOCSIFADDR, _SIOCSIFNETMASK = 0x8914, 0x8916, 0x891C
 _IFF_UP = 1
 
 
@@ -28,6 +28,14 @@ def become_init() -> None:
     kernel.unshare(kernel.CLONE_NEWNS)
     kernel.mount(None, "/", kernel.MS_REC | kernel.MS_SLAVE)
     kernel.mount("proc", "/proc", kernel.MS_NOSUID | kernel.MS_NODEV | kernel.MS_NOEXEC)
+
+
+def add_address(index: int, address: str) -> None:
+    """Make this thread's loopback answer for another host."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as control:
+        for request, value in ((_SIOCSIFADDR, address), (_SIOCSIFNETMASK, "255.255.255.255")):
+            fields = (b"lo:%d" % index, socket.AF_INET, socket.inet_aton(value))
+            fcntl.ioctl(control, request, struct.pack("16sH2x4s16x", *fields))
 
 
 def isolate_thread(network: bool) -> list[str]:

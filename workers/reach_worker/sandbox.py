@@ -9,6 +9,7 @@ from pathlib import Path
 from reach_worker import kernel, landlock, mounts, namespaces, refusals, seccomp
 from reach_worker.layout import DEVICES, Layout
 from reach_worker.messages import Confinement
+from reach_worker.proxy import Proxy
 from reach_worker.traces import Traces
 
 _SHARED_MEMORY = "/dev/shm"
@@ -25,6 +26,7 @@ class Sandbox:
         self._layout = Layout(confinement)
         self._traces = Traces()
         self._unshared = landlock.Rules([])
+        self.proxy = Proxy(list(confinement.hosts)) if confinement.hosts else None
         if sealed:
             # A scratch directory must not cover one that the job was granted by name.
             places = ["/tmp", _SHARED_MEMORY] if confinement.code else [_SHARED_MEMORY]
@@ -38,6 +40,7 @@ class Sandbox:
         confinement, layout = self._confinement, self._layout
         rules = [(path, landlock.DEVICE) for path in DEVICES]
         rules += [(path, landlock.WRITE) for path in self._scratch]
+        rules += [(path, landlock.RESOLVE_UNIX) for path in layout.sockets]
         if self._sealed:
             self._enter_namespaces()
             if confinement.code:
@@ -59,7 +62,7 @@ class Sandbox:
         situation = refusals.Situation(
             sealed=self._sealed,
             code=confinement.code,
-            network=confinement.network,
+            network=confinement.network or bool(self.proxy),
             changes_files=any(map(os.path.isdir, layout.write)),
             limits_file_size=confinement.limits_file_size,
             root=root,
@@ -74,9 +77,14 @@ class Sandbox:
 
     def _enter_namespaces(self) -> None:
         confinement = self._confinement
-        tables = namespaces.isolate_thread(confinement.network) if confinement.code else []
+        isolated = confinement.code or self.proxy
+        tables = namespaces.isolate_thread(confinement.network) if isolated else []
         size = confinement.scratch_size
         folders = mounts.build_view(self._layout, self._scratch, size, confinement.code)
+        if self.proxy:
+            self.proxy.listen()
+            if self.proxy.names and self._scratch:
+                mounts.add_host_names(self.proxy.names, self._scratch[0])
         self._traces.watch(folders, tables)
 
     @property
@@ -104,5 +112,7 @@ class Sandbox:
     def close(self) -> None:
         self._traces.close()
         self._unshared.close()
+        if self.proxy:
+            self.proxy.close()
         if not self._sealed:
             shutil.rmtree(self._scratch[0], ignore_errors=True)

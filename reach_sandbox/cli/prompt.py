@@ -1,0 +1,64 @@
+"""Asks the user: y/N for a high risk, and the target typed out for a critical one."""
+
+from collections.abc import Iterator
+
+from reach_sandbox.cli.printing import spelled, visible
+from reach_sandbox.cli.terminal import Terminal
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.policy.explain import describe_access, describe_effect
+from reach_sandbox.policy.model import Risk
+from reach_sandbox.questions import Answer, Question
+
+_SHOWN = 10
+_ANSWERS = {
+    **dict.fromkeys(("y", "yes", "o", "once"), Answer.ONCE),
+    **dict.fromkeys(("a", "always"), Answer.ALWAYS),
+}
+
+
+def ask(terminal: Terminal, question: Question) -> Answer:
+    if not terminal.is_ours():
+        return Answer.NO
+    abridged = max(len(question.commands), len(question.effects)) > _SHOWN
+    terminal.clear_line()
+    terminal.show(*_describe(question, _SHOWN))
+    while (typed := terminal.read(_choices(question, abridged))) in ("l", "list") and abridged:
+        terminal.show(*_describe(question, None))
+        abridged = False
+    if question.risk is Risk.CRITICAL:
+        target = visible(question.target).strip()
+        answer = {target: Answer.ONCE, f"always {target}": Answer.ALWAYS}.get(typed, Answer.NO)
+    else:
+        answer = _ANSWERS.get(typed.lower(), Answer.NO)
+    return Answer.NO if answer is Answer.ALWAYS and not question.always else answer
+
+
+def _describe(question: Question, most: int | None) -> Iterator[str]:
+    count = len(question.commands)
+    what = "this command needs" if count == 1 else f"{count} like commands need"
+    yield f"reach: {what} your approval ({question.risk} risk)"
+    gravest_first = sorted(question.effects, key=lambda effect: effect.kind is Kind.READ)
+    rows = {
+        "command": [spelled(command) for command in question.commands],
+        "in": [question.cwd],
+        "why": [question.reason],
+        "effects": list(map(describe_effect, gravest_first)),
+        "rule": list(question.rules) or ["no rule allows it, and the policy says otherwise: ask"],
+        "yes gives": [describe_access(question.grant) or "reading only"],
+        "always": question.always.splitlines(),
+        "saved in": [question.saves_to or ""] if question.always else [],
+    }
+    for label, values in rows.items():
+        for index, value in enumerate(values[:most]):
+            yield f"  {'' if index else label:<10} {value}"
+        if most and len(values) > most:
+            yield f"  {'':<10} and {len(values) - most} more"
+
+
+def _choices(question: Question, abridged: bool) -> str:
+    if question.risk is Risk.CRITICAL:
+        always = ", with `always` before it to save the rule" if question.always else ""
+        listing = "; l lists all" if abridged else ""
+        return f"To run it, type {question.target}{always}{listing}:"
+    options = ["y = once", "a = always" * bool(question.always), "l = list all" * abridged]
+    return f"Run it? ({', '.join(filter(None, options))}) [y/N]"

@@ -1,0 +1,151 @@
+"""Asks a person or a program about the commands that need a yes, like ones together."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from enum import StrEnum
+from functools import cache
+from itertools import islice
+
+from msgspec import Struct, structs
+
+from reach_sandbox.approval import Approval
+from reach_sandbox.caller import Caller
+from reach_sandbox.effects.model import Command, Effect, Kind
+from reach_sandbox.ledger.database import Database
+from reach_sandbox.ledger.keys import Intent, look_up
+from reach_sandbox.policy.grants import union
+from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.request import Request
+from reach_sandbox.state import State
+
+_MOST_RULES = 8
+_TOO_BROAD = re.compile(r': (any|workspace)}| \*([ ",]|$)')
+"""A rule that would cover more than the commands at hand."""
+_ASKED_TOGETHER = 1024
+
+
+class Answer(StrEnum):
+    NO = "no"
+    ONCE = "once"
+    ALWAYS = "always"
+
+
+class Question(Struct, frozen=True):
+    """One or more like commands, and what a yes to them all would give."""
+
+    commands: tuple[Command, ...]
+    cwd: str
+    risk: Risk
+    reason: str
+    effects: tuple[Effect, ...]
+    rules: tuple[str, ...]
+    """The `ask` rules that matched. None did if the policy's `otherwise` asks."""
+    grant: Grant
+    target: str
+    """For a critical risk, what a person has to type."""
+    always: str
+    """The rules that `Answer.ALWAYS` saves. If it is empty, that answer counts as `ONCE`."""
+    saves_to: str | None
+
+    @property
+    def command(self) -> Command:
+        return self.commands[0]
+
+
+Approver = Callable[[Question], Answer | bool]
+_Pending = tuple[int, Decision, Approval]
+
+
+class Asker:
+    def __init__(self, caller: Caller, state: State, approver: Approver) -> None:
+        self._caller, self._state, self._approver = caller, state, approver
+
+    def ask(self, requests: Sequence[Request]) -> list[Request]:
+        """The same requests, with the answers attached."""
+        answered = list(requests)
+        for (cwd, *_), group in self._groups(requests).items():
+            question = self._question(str(cwd), requests, group)
+            answer = self._approver(question)
+            if answer == Answer.ALWAYS and question.always:
+                self._caller.save_rules(question.always)
+            # Nothing but a plain yes is one: not None, and not the string "false".
+            agreed = answer is True or answer in (Answer.ONCE, Answer.ALWAYS)
+            for position, _, approval in group:
+                request = requests[position]
+                answered[position] = structs.replace(
+                    request, approval=approval if agreed else None, declined=not agreed
+                )
+        return answered
+
+    def ask_lazily(self, requests: Iterable[Request]) -> Iterator[Request]:
+        remaining = iter(requests)
+        while some := list(islice(remaining, _ASKED_TOGETHER)):
+            yield from self.ask(some)
+
+    def _groups(self, requests: Sequence[Request]) -> dict[tuple[object, ...], list[_Pending]]:
+        groups: dict[tuple[object, ...], list[_Pending]] = {}
+        caller = self._caller
+        with ExitStack() as stack:
+            ledger = cache(lambda: stack.enter_context(closing(Database(self._state))))
+            for position, request in enumerate(requests):
+                if request.dry_run or request.flaw:
+                    continue
+                cwd = caller.directory(request)
+                decision = caller.decide(request, cwd)
+                if decision.verdict is not Verdict.ASK or request.consents_to(decision):
+                    continue
+                if decision.names_no_program and len(requests) == 1:
+                    continue  # in a batch, an earlier job may still make the program
+                if request.key is not None and look_up(ledger(), Intent(caller, request, cwd)):
+                    continue  # it will not run again
+                # Bound before anyone is asked, so that a change during the prompt voids it too.
+                pending = (position, decision, Approval.of(decision, caller.subject))
+                groups.setdefault((cwd, *_likeness(decision)), []).append(pending)
+        return groups
+
+    def _question(self, cwd: str, requests: Sequence[Request], group: list[_Pending]) -> Question:
+        decisions = [decision for _, decision, _ in group]
+        first, saves_to = decisions[0], self._caller.policy.saves_to
+        targets = {decision.target for decision in decisions}
+        return Question(
+            commands=tuple(requests[position].command for position, _, _ in group),
+            cwd=cwd,
+            risk=first.risk,
+            reason=first.reason,
+            effects=tuple({effect: None for each in decisions for effect in each.effects}),
+            rules=first.rules,
+            grant=union(decision.grant for decision in decisions),
+            target=first.target if len(targets) == 1 else os.path.commonpath(list(targets)),
+            always=_rules_for(decisions) if saves_to else "",
+            saves_to=saves_to,
+        )
+
+
+def _likeness(decision: Decision) -> tuple[object, ...]:
+    """Like commands differ only in which files they name, within the same directories."""
+    grant = decision.grant
+    places = frozenset(one if os.path.isdir(one) else os.path.dirname(one) for one in grant.write)
+    deeds = frozenset(
+        (effect.kind, effect.recursive, effect.target is None)
+        if effect.kind in (Kind.WRITE, Kind.DELETE)
+        else (effect.kind, effect.target)
+        for effect in decision.effects
+        if effect.kind is not Kind.READ
+    )
+    return (
+        decision.risk,
+        os.path.dirname(decision.target) or decision.target,
+        decision.rules,
+        tuple(dict.fromkeys(part.program for part in decision.analysis.parts)),
+        deeds,
+        places,
+        structs.replace(grant, read=(), write=(), create=()),
+    )
+
+
+def _rules_for(decisions: list[Decision]) -> str:
+    rules = {rule: None for decision in decisions for rule in decision.hint.splitlines()}
+    narrow = len(rules) <= _MOST_RULES and not any(map(_TOO_BROAD.search, rules))
+    return "\n".join(rules) if narrow and all(decision.hint for decision in decisions) else ""
