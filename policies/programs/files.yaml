@@ -31,13 +31,15 @@ mkfifo:
 
 mktemp:
   operands: create # without a template, it uses the job's own TMPDIR
-  flags: -d|--directory -u|--dry-run -q|--quiet --suffix= -p=write -t
+  flags: -d|--directory -u|--dry-run -q|--quiet --suffix= -p=write --tmpdir=?write -t
   when:
-    -p -t: {operands: text}
+    -p --tmpdir -t: {operands: text}
 
 touch:
   operands: write*
-  flags: -a -m -f -c|--no-create -d|--date= -t= -r|--reference=read --time=
+  flags: -a -m -f -c|--no-create -d|--date= -t= -r|--reference=read --time= -h|--no-dereference
+  when:
+    --no-dereference: {operands: create*}
 
 truncate:
   operands: write*
@@ -55,8 +57,10 @@ cp:
   flags: -r|-R|--recursive -a|--archive -f|--force -i|--interactive -n|--no-clobber -u|--update
     -v|--verbose -p --preserve=? --no-preserve= -d -H -L|--dereference -P|--no-dereference
     -x|--one-file-system --reflink=? --sparse= -t|--target-directory=into -T|--no-target-directory
+    --remove-destination --strip-trailing-slashes
   when:
     --recursive --archive: {recursive: yes}
+    --remove-destination -d -P: {recursive: yes} # the name is replaced, as in a tree
     --archive -p --preserve: {needs: owners}
     --no-clobber: {overwrites: no}
     --force --interactive: {overwrites: yes}
@@ -96,16 +100,17 @@ chown chgrp:
   operands: text write*
   needs: owners
   flags: -R|--recursive -c|--changes -f|--quiet|--silent -v|--verbose --reference=read --from=
-    --preserve-root --no-preserve-root -P
+    --preserve-root --no-preserve-root -P --dereference -h|--no-dereference
   when:
     --recursive: {recursive: yes}
     --reference: {operands: write*}
+    --no-dereference: {operands: create*} # the link itself, wherever it stands among the operands
 
 sed:
   operands: sed read*
   flags: -n|--silent|--quiet -e|--expression=sed -f|--file=code -i|--in-place=?backup
     -r|-E|--regexp-extended -s|--separate -u|--unbuffered -z|--null-data -l|--line-length=
-    --posix --debug --sandbox
+    -b|--binary --posix --debug --sandbox
   when:
     --expression --file: {operands: read*}
     --in-place: {in-place: yes}
@@ -122,42 +127,107 @@ ls dir:
     -L|--dereference -m -n|--numeric-uid-gid -N|--literal -o -p -q -Q|--quote-name -r|--reverse
     -R|--recursive -s|--size -S -t -u -U -v -w|--width= -x -X -1 --color=? --sort= --time=
     --time-style= --full-time --format= --group-directories-first --block-size= --quoting-style=
+    -D|--dired -T|--tabsize= -Z|--context --author --file-type --indicator-style= --hyperlink=?
+    --hide-control-chars --show-control-chars --dereference-command-line --kibibytes --zero
   when:
     --recursive: {recursive: yes}
-    -l -g -o -n --full-time --format: {needs: owners}
+    -l -g -o -n -D --full-time --format: {needs: owners}
 
 tree:
   operands: read*
   default: .
   recursive: yes
   needs: owners
-  flags: -a -d -f -i -L= -I= -P= -F -C -n -h -s -p -u -g -D -t -r -J -o=write --du --prune
-    --dirsfirst --noreport --gitignore --charset= --filelimit=
+  flags: -a -d -f -i -L= -I= -P= -F -C -n -h -s -p -u -g -D -t -r -J -o=write --du
+    --dirsfirst --noreport --gitignore --charset= --filelimit= --prune --matchdirs --ignore-case
+    --inodes --device --si --sort= --timefmt= -l -x -q -N -Q -v -c -U -A -S -X -H= -T=
 
 stat:
   reader: yes
-  operands: read*
+  operands: inspect*
   needs: owners
   flags: -L|--dereference -f|--file-system -c|--format= --printf= -t|--terse
   when:
+    --dereference --file-system: {operands: read*}
     --file-system: {needs: host}
 
 du:
   reader: yes
-  operands: read*
+  operands: inspect*
   default: .
   recursive: yes
   flags: -a|--all -b|--bytes -B|--block-size= -c|--total -d|--max-depth= -h|--human-readable -k -m
     -L|--dereference -s|--summarize -S|--separate-dirs -t|--threshold= -x|--one-file-system
     -0|--null --apparent-size --exclude= --inodes --si --time=? --files0-from=read-list
+    -D|-H|--dereference-args -P|--no-dereference -l|--count-links -X|--exclude-from=read
+    --time-style=
+  when:
+    --dereference --dereference-args: {operands: read*}
 
 file:
   operands: read*
   flags: -b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h|--no-dereference
-    -k|--keep-going -s|--special-files -f|--files-from=read-list
+    -k|--keep-going -s|--special-files -f|--files-from=read-list -N|--no-pad -n|--no-buffer
+    -0|--print0 -F|--separator= -r|--raw -z|--uncompress -e|--exclude= -E --extension
 
 readlink realpath:
   reader: yes
   operands: read*
   flags: -f|--canonicalize -e|--canonicalize-existing -m|--canonicalize-missing -n|--no-newline
-    -q|--quiet -s -v -z|--zero -L -P --relative-to= --relative-base=
+    -q|--quiet -s|--silent|--strip|--no-symlinks -v|--verbose -z|--zero -L|--logical -P|--physical
+    --relative-to= --relative-base=
+
+install:
+  operands: copy* destination
+  recursive: yes # the name is replaced, as in a tree
+  flags: -c -m|--mode= -o|--owner= -g|--group= -p|--preserve-timestamps -v|--verbose -C|--compare
+    -d|--directory -t|--target-directory=into -T|--no-target-directory
+  when:
+    --owner --group: {needs: owners}
+    --target-directory: {operands: copy*}
+    --no-target-directory: {operands: copy new-name}
+    --directory: {operands: create*}
+
+split:
+  operands: read prefix
+  does: prefix x
+  flags: -NUM|-l|--lines= -b|--bytes= -C|--line-bytes= -n|--number= -a|--suffix-length= -d -x -e -u
+    --numeric-suffixes=? --hex-suffixes=? --additional-suffix= -t|--separator= --verbose
+
+patch:
+  operands: prefix read # with the file come its .orig and .rej
+  does: write ./**
+  steered-by: PATCH_GET
+  flags: -p|--strip= -i|--input=read -d|--directory=chdir -R|--reverse -N|--forward -u|--unified
+    -l|--ignore-whitespace -F|--fuzz= -f|--force -t|--batch -s|--silent|--quiet -b|--backup
+    --no-backup-if-mismatch --binary --verbose --dry-run
+  when:
+    --dry-run: {instead: yes, operands: read read}
+
+dos2unix unix2dos:
+  operands: edit*
+  flags: -k|--keepdate -q|--quiet -f|--force -v|--verbose
+
+fallocate:
+  operands: write
+  flags: -l|--length= -o|--offset= -n|--keep-size -v|--verbose
+
+sync:
+  operands: read*
+  flags: -d|--data -f|--file-system
+
+fd fdfind:
+  operands: text read*
+  default: .
+  recursive: yes
+  flags: -H|--hidden -I|--no-ignore -u|--unrestricted -s|--case-sensitive -i|--ignore-case -g|--glob
+    -F|--fixed-strings -a|--absolute-path -L|--follow -p|--full-path -0|--print0 -d|--max-depth=
+    --min-depth= -t|--type= -e|--extension= -E|--exclude= -S|--size= --changed-within=
+    --changed-before= -c|--color= --max-results= -1 -q|--quiet
+
+namei getfacl lsattr:
+  operands: read*
+  needs: owners
+  flags: -a -d -l -m -n -o -p -R
+  when:
+    -R: {recursive: yes}

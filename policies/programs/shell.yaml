@@ -1,10 +1,11 @@
-# Shells, their builtins, and programs that start another. A builtin that is not listed is code.
+# Shells and their builtins. A builtin that is not listed is code.
 
 bash sh dash:
+  about: --version
   operands: shell
   flags: -c -s -e -u -x -v -n -l|--login -o=shell-option --norc --noprofile
 
-zsh ksh su:
+zsh ksh fish csh tcsh ash:
   operands: text*
   flags: -c|--command=script -l|--login
   does: code runs another shell
@@ -52,7 +53,7 @@ unset:
 read:
   syntax: ordered
   operands: text*
-  flags: -r -s -d= -n= -N= -p= -t= -u=
+  flags: -r -s -e -i= -d= -n= -N= -p= -t= -u=
 
 set:
   operands: shell-option*
@@ -71,57 +72,7 @@ command:
 exec nohup:
   operands: command
 
-setsid:
-  operands: command
-  flags: -f|--fork -w|--wait
-
-env:
-  operands: environment
-  flags: -|-i|--ignore-environment -u|--unset= -C|--chdir=chdir -0|--null -v|--debug
-    -S|--split-string=script
-  when:
-    -i -u: {clears-environment: yes}
-    -S: {does: code splits a string into a command}
-
 printenv:
   reader: yes
   operands: variable*
   flags: -0|--null
-
-sudo doas:
-  operands: environment
-  elevates: yes
-  clears-environment: yes
-  needs: unconfined
-  does: system acts as another user
-  flags: -u|--user= -g|--group= -n|--non-interactive -E|--preserve-env -H|--set-home -S|--stdin
-    -k|--reset-timestamp -b|--background -p|--prompt= -D|--chdir=chdir -i|--login -s|--shell
-  when:
-    -i -s: {does: code starts a shell}
-    -i: {does: "chdir ?"}
-
-timeout:
-  operands: text command
-  flags: -k|--kill-after= -s|--signal= -v|--verbose --foreground --preserve-status
-
-nice:
-  operands: command
-  flags: -NUM|-n|--adjustment=
-
-ionice:
-  operands: command
-  flags: -c|--class= -n|--classdata= -t|--ignore
-
-stdbuf:
-  operands: command
-  flags: -i|--input= -o|--output= -e|--error=
-
-time:
-  operands: command
-  flags: -p|--portability -v|--verbose -q|--quiet -f|--format= -o|--output=write -a|--append
-
-xargs:
-  operands: xargs
-  flags: -0|--null -a|--arg-file=read -d|--delimiter= -E= -I=placeholder -i|--replace=?placeholder
-    -L= -l|--max-lines=? -n|--max-args= -P|--max-procs= -r|--no-run-if-empty -s|--max-chars=
-    -t|--verbose -x|--exit

@@ -6,6 +6,7 @@ ps:
   needs: host owners
   flags: -A -e -a -d -N -x -f -F -l -j -H -L -T -M -m -w -y -C= -G= -g= -p|--pid= --ppid= -q= -s=
     -t= -U= -u|--user= -o|--format= -O= --sort= --forest --no-heading|--no-headers --cols=
+    -c -P -Z -r --headers --width= --columns= --User= --group= --sid= --tty=
 
 pgrep:
   reader: yes
@@ -35,6 +36,7 @@ free:
 
 uptime nproc arch:
   reader: yes
+  does: [read /run/utmp, read /run/systemd/sessions/**] # for the number of users
   needs: host
   flags: -p|--pretty -s|--since --all
 
@@ -52,12 +54,13 @@ id whoami groups:
 hostname:
   operands: system
   needs: host
-  flags: -s|--short -f|--fqdn -d|--domain -i|--ip-address -I|--all-ip-addresses
+  flags: -s|--short -f|--fqdn -d|--domain -i|--ip-address -I|--all-ip-addresses -a|--alias
+    -A|--all-fqdns --long
 
 date:
   operands: date-format
   flags: -d|--date= -f|--file=read -I|--iso-8601=? -R|--rfc-email --rfc-3339= -r|--reference=read
-    -u|--universal|--utc -s|--set=
+    --debug -u|--universal|--utc -s|--set=
   when:
     --set: {does: system sets the clock, needs: unconfined}
 
@@ -73,21 +76,113 @@ mkfs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkfs.xfs mkfs.btrfs mkfs.vfat mke2fs mkswap w
   needs: unconfined
   flags: -t|--type= -L|--label= -F -f|--force -q -a|--all
 
-systemctl:
+top:
+  needs: host owners
+  flags: -b -c -H -i -S -1 -n= -d= -p= -u= -U= -o= -w=? -E= -e=
+
+pstree:
+  reader: yes
+  operands: text*
+  needs: host owners
+  flags: -a -A -c -g -h -l -n -p -s -t -T -u -U
+
+pidof pwdx pmap lsof: # they look into other processes, which no sandbox allows
+  operands: text*
   needs: unconfined
-  shared-flags: --user --system --no-pager --no-legend -l|--full -a|--all -q|--quiet -t|--type=
-    --state= -p|--property= --value -n|--lines= --failed --now --no-block
+  flags: -a -n -P -t -s -x -w -i=? -p= -u= -c= -d=
+
+fuser:
+  operands: text*
+  needs: unconfined
+  flags: -v|--verbose -u|--user -m|--mount -n|--namespace= -k|--kill
+  when:
+    --kill: {does: system signals processes}
+
+who w users pinky:
+  reader: yes
+  operands: read*
+  does: [read /run/utmp, read /run/systemd/sessions/**, read /dev/pts/**]
+  needs: host owners
+  flags: -a|--all -b|--boot -H|--heading -h -m -q|--count -r|--runlevel -s|--short -u|--users -T -f
+
+last:
+  reader: yes
+  operands: text*
+  does: [read /var/log/wtmp, read /run/utmp, read /var/log/wtmp.db, read /var/lib/wtmpdb/**]
+  needs: host
+  flags: -NUM|-n|--limit= -a -F -i -R -w -x -s|--since= -t|--until= -f|--file=read
+
+vmstat iostat mpstat:
+  operands: text*
+  needs: host
+  flags: -a -c -d -h -k -m -s -t -w -x -y -z -S= -P=
+
+lscpu lsmem lsmod lspci lsusb:
+  does: read /run/udev/**
+  needs: host
+  flags: -a -b -e -k -n -t -v -J|--json
+
+lsblk:
+  operands: text*
+  does: [read /run/udev/**, read /run/mount/**]
+  needs: host owners
+  flags: -a|--all -b|--bytes -d|--nodeps -f|--fs -J|--json -l|--list -m|--perms -n|--noheadings
+    -o|--output= -p|--paths -P|--pairs -r|--raw -t|--topology -e|--exclude=
+
+findmnt mountpoint:
+  operands: read*
+  needs: host
+  flags: -t|--types= -o|--output= -T|--target=read -S|--source= -n|--noheadings -l|--list -r|--raw
+    -J|--json -D|--df -q
+
+mount:
+  operands: system*
+  needs: host
+  flags: -l|--show-labels -v|--verbose -t|--types= -o|--options= -a|--all -B|--bind -r -w
+  when:
+    --all --options --bind -r -w: {does: system mounts file systems, needs: unconfined}
+
+getent:
   commands:
-    status: &asks {operands: text*}
-    show: *asks
-    cat: *asks
-    is-active: *asks
-    is-enabled: *asks
-    list-units: *asks
-    start: &changes {operands: text*, does: system changes services}
-    stop: *changes
-    restart: *changes
-    reload: *changes
-    enable: *changes
-    disable: *changes
-    daemon-reload: *changes
+    passwd: &local {operands: text*, needs: host owners}
+    group: *local
+    services: *local
+    hosts ahosts ahostsv4 ahostsv6: {operands: text*, needs: network}
+
+getconf locale lsb_release tty logname hostid:
+  operands: text*
+  needs: host
+  flags: -a|--all -s|--short -c -d -i -k -m -r
+
+tput clear:
+  operands: text*
+  flags: -T= -x
+
+dmesg:
+  needs: unconfined
+  flags: -T|--ctime -H|--human -k|--kernel -l|--level= -t|--notime -x|--decode -w|--follow
+    --color=? --since= --until= -C|--clear -c|--read-clear
+  when:
+    --clear --read-clear: {does: system clears the kernel's log}
+
+sysctl:
+  operands: kernel-setting*
+  needs: host
+  flags: -a|--all -n|--values -N|--names -e|--ignore -q|--quiet -w|--write -p|--load=? --system
+  when:
+    --write --load --system: {does: system changes kernel settings, needs: unconfined}
+
+umount swapon swapoff losetup modprobe rmmod insmod renice:
+  operands: text*
+  does: system changes the running system
+  needs: unconfined
+
+fdisk sfdisk parted blkdiscard fsck resize2fs cryptsetup lvremove:
+  operands: text*
+  does: system can change disks
+  needs: unconfined
+
+useradd userdel usermod groupadd groupdel groupmod adduser deluser passwd chpasswd chsh:
+  operands: text*
+  does: system changes accounts
+  needs: unconfined

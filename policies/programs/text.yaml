@@ -38,6 +38,8 @@ rg:
     --type-add= -u|--unrestricted -.|--hidden --no-ignore --no-ignore-vcs --ignore-file=read
     -L|--follow -d|--max-depth= --max-filesize= -M|--max-columns= -a|--text -0|--null
     -j|--threads= -p|--pretty --color= --column --heading --no-heading --json --vimgrep --sort=
+    -b|--byte-offset -E|--encoding= --crlf --null-data --binary --no-ignore-parent --line-buffered
+    --context-separator= --max-columns-preview --one-file-system --engine= --no-require-git
     --sortr= --stats --trim --no-messages --no-config --passthru -V|--version --pre=code
   when:
     --regexp --file --files: {operands: read*}
@@ -86,7 +88,8 @@ sort:
     -i|--ignore-nonprinting -M|--month-sort -h|--human-numeric-sort -n|--numeric-sort
     -R|--random-sort -r|--reverse -V|--version-sort --sort= -c -C --check=? -k|--key= -m|--merge
     -o|--output=write -s|--stable -S|--buffer-size= -t|--field-separator= -u|--unique --parallel=
-    -T|--temporary-directory=write -z|--zero-terminated --files0-from=read-list --version
+    -T|--temporary-directory=write -z|--zero-terminated --files0-from=read-list --debug
+    --random-source=read --batch-size=
 
 uniq:
   operands: read output
@@ -121,6 +124,7 @@ join:
   reader: yes
   operands: read*
   flags: -a= -e= -i|--ignore-case -j= -o= -t= -v= -1= -2= --check-order --nocheck-order --header
+    -z|--zero-terminated
 
 comm:
   reader: yes
@@ -135,7 +139,8 @@ tac rev:
 fold fmt:
   reader: yes
   operands: read*
-  flags: -NUM|-w|--width= -b -s -c -t -u
+  flags: -NUM|-w|--width= -b|--bytes -s|--spaces|--split-only -c|--crown-margin -p|--prefix=
+    -t|--tagged-paragraph -u|--uniform-spacing -g|--goal=
 
 expand unexpand:
   reader: yes
@@ -146,12 +151,13 @@ column:
   reader: yes
   operands: read*
   flags: -t|--table -s|--separator= -o|--output-separator= -c|--output-width= -x|--fillrows -e
+    -N|--table-columns= -R|--table-right= -H|--table-hide= -J|--json -L|--keep-empty-lines -n
 
 od:
   reader: yes
   operands: read*
   flags: -A|--address-radix= -j|--skip-bytes= -N|--read-bytes= -t|--format= -w|--width=?
-    -v|--output-duplicates -a -b -c -d -f -i -l -o -s -x
+    -v|--output-duplicates -a -b -c -d -f -i -l -o -s -x -h -S= --strings=? --endian=
 
 hexdump:
   reader: yes
@@ -186,9 +192,13 @@ diff:
     -i|--ignore-case -b|--ignore-space-change -w|--ignore-all-space -B|--ignore-blank-lines
     -Z|--ignore-trailing-space -I|--ignore-matching-lines= -a|--text --strip-trailing-cr
     -d|--minimal --color=? --no-dereference --from-file=read --to-file=read --line-format=
-    --old-line-format= --new-line-format= --unchanged-line-format=
+    --old-line-format= --new-line-format= --unchanged-line-format= --old-group-format=
+    --new-group-format= --changed-group-format= --unchanged-group-format= --normal -n|--rcs
+    --left-column -F|--show-function-line= -T|--initial-tab --tabsize= -E|--ignore-tab-expansion
+    -D|--ifdef= -S|--starting-file= --speed-large-files --unidirectional-new-file
+    --ignore-file-name-case --suppress-blank-empty
 
-seq expr sleep factor:
+seq expr sleep factor cal ncal colrm:
   reader: yes
   syntax: plain
   operands: text*
@@ -197,3 +207,98 @@ basename dirname:
   reader: yes
   operands: text*
   flags: -a|--multiple -s|--suffix= -z|--zero
+
+rgrep:
+  reader: yes
+  operands: text read*
+  default: .
+  recursive: yes
+  flags: -E -F -P -i -v -w -c -l -L -n -h -H -o -q -s -I --include= --exclude= --exclude-dir=
+
+less more zless: # with no terminal they copy their input
+  operands: read*
+  steered-by: LESS* MORE
+  flags: -N|--LINE-NUMBERS -S|--chop-long-lines -R|--RAW-CONTROL-CHARS -r -F -X -i -I -n -s -M -m -e
+    -E -f -d -p= -x=
+
+jq:
+  operands: text read*
+  flags: -r|--raw-output -j|--join-output -a|--ascii-output -c|--compact-output -n|--null-input
+    -s|--slurp -R|--raw-input -S|--sort-keys -e|--exit-status -C|--color-output
+    -M|--monochrome-output --tab --indent= --stream --seq --unbuffered -f|--from-file --arg=
+    --argjson= --slurpfile= --rawfile= --args --jsonargs
+  when:
+    # These take two words, so any operand may be a file.
+    --from-file --arg --argjson --slurpfile --rawfile: {operands: read*}
+
+yq: # two programs have this name; these flags mean the same to both, or are errors
+  operands: read*
+  flags: -r -P|--prettyPrint -e|--exit-status -n|--null-input -C -M -y -o|--output-format=
+    -I|--indent= -i|--inplace|--in-place
+  when:
+    --in-place: {in-place: yes}
+
+xmllint:
+  operands: read*
+  flags: --format --noout --xpath= --noblanks --nonet --html --recover --schema=read --output=write
+
+xxd:
+  syntax: ordered
+  operands: read output
+  flags: -a -b -e -i -p|-ps|-plain -r|-revert -u -c= -g= -l= -s= -o=
+
+strings:
+  operands: read*
+  flags: -a|--all -f|--print-file-name -NUM|-n|--bytes= -t|--radix= -e|--encoding= -o -w
+
+iconv:
+  operands: read*
+  flags: -f|--from-code= -t|--to-code= -c -s|--silent -l|--list -o|--output=output
+
+pr:
+  reader: yes
+  operands: read*
+  flags: -NUM|--columns= -a -d -f -F -h|--header= -l|--length= -m|--merge -n=? -o= -s=? -S=? -t -T
+    -J -w|--width= -W=
+
+numfmt:
+  reader: yes
+  operands: text*
+  flags: --from= --to= --field= -d|--delimiter= --format= --header=? --padding= --round= --suffix=
+    --grouping --from-unit= --to-unit= --invalid=
+
+tsort sum:
+  reader: yes
+  operands: read*
+  flags: -r -s
+
+shasum:
+  operands: read*
+  steered-by: PERL*
+  flags: -a|--algorithm= -b|--binary -t|--text -c|--check --tag
+  when:
+    --check: {operands: read-list*}
+
+diff3:
+  operands: read*
+  flags: -m|--merge -A|--show-all -e|--ed -E -3 -x -a|--text -L|--label=
+
+bc:
+  operands: read*
+  flags: -l|--mathlib -q|--quiet -s|--standard -w|--warn
+
+col:
+  reader: yes
+  flags: -b -f -p -x -h -l=
+
+uuidgen:
+  flags: -r|--random
+
+nm size:
+  operands: read*
+  flags: -A -a -B -C|--demangle -D|--dynamic -g|--extern-only -n -S -t -u|--undefined-only
+    --defined-only --size-sort
+
+readelf objdump:
+  operands: read*
+  flags: -a -d -D -e -f -h -l -n -p -r -s -S -t -T -V -W -x -C --wide --dyn-syms --demangle

@@ -10,9 +10,16 @@ from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 GIT_ROLES = frozenset(
     ["ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"]
-)
+) | {"git-option"}
 
 _REFSPEC_FLAGS = {"+": "--force", ":": "--delete"}
+_HARMLESS_OPTION = re.compile(
+    r"(?:color\.[\w.]+|advice\.\w+|user\.(?:name|email)|core\.(?:quotepath|abbrev|filemode)"
+    r"|diff\.(?:renames|noprefix|algorithm|context)|log\.(?:date|decorate)|init\.defaultbranch)=.*"
+    r"|core\.pager=(?:cat)?|(?:core\.fsmonitor|commit\.gpgsign|log\.showsignature)=false",
+    re.IGNORECASE,
+)
+"""Settings for `git -c` that name no program and no file."""
 _PATHSPEC_MAGIC = re.compile(r"\A:|[*?\[]")
 
 
@@ -38,6 +45,8 @@ def apply_git_role(role: str, arg: Arg, arguments: Arguments, footprint: Footpri
             _discard(arg, footprint)
         case "branch-or-path" if _is_path(arg, arguments, footprint):
             _discard(arg, footprint)
+        case "git-option" if not (isinstance(arg, str) and _HARMLESS_OPTION.fullmatch(arg)):
+            footprint.code("a setting that can make git run another program")
         case "repo-setting":
             footprint.touch(Kind.WRITE, in_repository("/.git/config", footprint.cwd), entry=True)
         case "user-setting":

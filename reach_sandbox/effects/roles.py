@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.awk import read_awk
 from reach_sandbox.effects.footprint import Footprint
@@ -15,8 +17,9 @@ from reach_sandbox.effects.usage import WRAPPER_ROLES, Behaviour
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 _HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/@\\?#]*@)?(\[[\da-f:]+\]|[\w.-]+)(?:[:/?#]|\Z)")
-_REMOTE = re.compile(r"[^/]+:")
+_REMOTE = re.compile(r"\A[^/]+:")
 _HARMLESS_SHELL_OPTION = re.compile(r"\+[euxvo]+|pipefail|errexit|nounset|xtrace|verbose")
+_PACKED_TAR = {".gz": ".tgz", ".bz2": ".tbz2", ".xz": ".txz", ".zst": ".tzst"}
 _TRANSFER_ROLES = frozenset(
     ["copy", "move", "link", "destination", "new-name", "link-name", "into"]
 )
@@ -55,6 +58,12 @@ class Roles:
         for role in sorted(GIT_ROLES.intersection(self.deferred)):
             for arg in self.deferred[role]:
                 apply_git_role(role, arg, arguments, self.footprint)
+        if "unpack" in self.deferred:
+            self._unpack(self.deferred["unpack"], self.deferred.get("member", []))
+        if "mirror" in self.deferred and arguments.operands:
+            self._mirror(arguments.operands[:-1], arguments.operands[-1])
+        if "phrase" in self.deferred:
+            self._assign("script", _as_script(self.deferred["phrase"]))
         if "sed" in self.deferred:
             self._script(self.deferred["sed"], "sed", read_sed)
         if "awk" in self.deferred:
@@ -67,6 +76,9 @@ class Roles:
         if layout.first and layout.first[-1] in WRAPPER_ROLES:
             own = len(layout.first) - 1
             self.wrapped = layout.first[-1], given[own:]
+            if layout.first[0] == "lock" and given[own : own + 1] in (["-c"], ["--command"]):
+                self.footprint.code("hands a script to the user's shell")
+                self.wrapped, self.deferred["script"] = None, given[own + 1 : own + 2]
             given = given[:own]
         operands: list[Arg] = []
         for operand in given:
@@ -89,12 +101,46 @@ class Roles:
         target = target.removesuffix("/**")
         if role == "code":
             self.footprint.code(target)
+        elif role == "system":
+            self.footprint.add(Kind.SYSTEM, None if target == "?" else target)
         elif target == "?":
             self._assign(role, ONE_WORD)
         elif target.startswith("REPO"):
             self._assign(role, in_repository(target.removeprefix("REPO"), self.footprint.cwd))
         else:
-            self._assign(role, target)
+            if target.startswith("~/"):
+                target = self.footprint.line.home + target[1:]
+            # An entry lists where any system keeps a program's data. Most have only some of it.
+            if role != "read" or os.path.exists(target) or not os.path.isabs(target):
+                self._assign(role, target)
+
+    def _unpack(self, places: list[Arg], members: list[Arg]) -> None:
+        """The last place is the default. Among the members, `unzip` still heeds `-d`."""
+        named = places[:-1]
+        for member, following in zip(members, [*members[1:], ONE_WORD], strict=False):
+            if not isinstance(member, str):
+                named += [ONE_WORD, *places[-1:]]
+            elif member.startswith("-d"):
+                named.append(member[2:] or following)
+        for place in named or places:
+            self.fill(place)
+
+    def _mirror(self, sources: list[Arg], destination: Arg) -> None:
+        """`src/` is mirrored in the destination itself, and `src` in a directory of that name."""
+        if not isinstance(destination, str) or not all(isinstance(each, str) for each in sources):
+            self.footprint.touch(Kind.DELETE, ONE_WORD)
+        elif _REMOTE.match(destination):
+            self.footprint.add(Kind.SYSTEM, "deletes files on another machine")
+        else:
+            for source in map(str, sources):
+                name = os.path.basename(_REMOTE.sub("", source, count=1))
+                # It follows a destination that is a link to a directory.
+                place = f"{destination}/{'.' if name in ('', '..') else name}"
+                self.footprint.touch(Kind.DELETE, place, recursive=True)
+
+    def _need(self, need: str) -> None:
+        """For what only an operand shows, such as that `rsync` will use ssh."""
+        self.behaviour = replace(self.behaviour, needs=self.behaviour.needs | {need})
 
     def _script(self, pieces: list[Arg], name: str, read: Callable[[str, Footprint], None]) -> None:
         texts = [piece for piece in pieces if isinstance(piece, str)]
@@ -106,6 +152,14 @@ class Roles:
     def read(self, arg: Arg) -> None:
         if arg != "-":
             self.footprint.touch(Kind.READ, arg, self.recursive)
+
+    def inspect(self, arg: Arg) -> None:
+        is_here = isinstance(arg, str) and "/" not in arg.removeprefix("./")
+        path = self.footprint.resolve(arg, follow=False) if is_here else None
+        if path and os.path.islink(path):
+            self.footprint.touch(Kind.READ, ".")
+        else:
+            self.read(arg)
 
     def read_list(self, arg: Arg) -> None:
         self.read(arg)
@@ -144,16 +198,48 @@ class Roles:
             self._convert(arg, f"{arg}{suffix}" if both_known else arg)
 
     def expand(self, arg: Arg) -> None:
-        if isinstance(arg, str):
-            stem, suffix = os.path.splitext(arg)
-            self._convert(arg, f"{stem}.tar" if suffix.startswith(".t") else stem)
-        else:
+        if not isinstance(arg, str):
             self._convert(arg, arg)
+            return
+        stem, suffix = os.path.splitext(arg)
+        own = self.deferred.get("suffix", [ONE_WORD])[0]
+        if suffix == own:
+            self._convert(arg, stem)
+        elif isinstance(own, str) and suffix == _PACKED_TAR.get(own):
+            self._convert(arg, f"{stem}.tar")
+        elif arg != "-":
+            # It guesses: `gunzip notes` takes notes.gz, and `bunzip2 notes` makes notes.out.
+            self.read(arg)
+            self._convert(self._beside(arg), self._beside(arg))
+            if self.recursive:
+                self._convert(arg, arg)
 
     def _convert(self, source: Arg, result: Arg) -> None:
         if source != "-":
             self.edit(source)
-            Transfer(self.footprint, self.behaviour).place(result, entry=True)
+            transfer = Transfer(self.footprint, self.behaviour)
+            transfer.place(result, entry=True)
+            if self.recursive:
+                transfer.overwrite_beneath(source)
+
+    def _beside(self, name: Arg) -> Arg:
+        """Some file in the same directory."""
+        if not isinstance(name, str):
+            return ONE_WORD
+        directory = self.footprint.resolve(os.path.dirname(name) or ".")
+        return Unknown(under=(directory,)) if directory else ONE_WORD
+
+    def prefix(self, arg: Arg) -> None:
+        if arg != "-":
+            self.create(arg)
+            self.write(self._beside(arg))
+
+    def fill(self, arg: Arg) -> None:
+        Transfer(self.footprint, self.behaviour).fill(arg)
+
+    def lock(self, arg: Arg) -> None:
+        if not (isinstance(arg, str) and arg.isdigit()):  # which is a descriptor
+            self.write(arg)
 
     def chdir(self, arg: Arg) -> None:
         self.footprint.cwd = self.footprint.resolve(arg)
@@ -165,13 +251,31 @@ class Roles:
         self.footprint.add(Kind.NET, match[1].lower() if match else None)
 
     def remote_read(self, arg: Arg) -> None:
-        (self.host if _may_be_remote(arg) else self.read)(arg)
+        self._here_or_there(arg, self.read)
 
     def remote_write(self, arg: Arg) -> None:
-        (self.host if _may_be_remote(arg) else self.output)(arg)
+        self._here_or_there(arg, self.output)
+
+    def remote_fill(self, arg: Arg) -> None:
+        self._here_or_there(arg, self.fill)
+
+    def _here_or_there(self, arg: Arg, locally: Callable[[Arg], None]) -> None:
+        if not _is_local(arg):
+            self.host(arg)
+            self._need("credentials")
+        if not (isinstance(arg, str) and _REMOTE.match(arg)):
+            locally(arg)
+
+    def address(self, arg: Arg) -> None:
+        """A database's host, or the directory of its socket."""
+        if isinstance(arg, str) and not arg.startswith("/"):
+            self.host(arg)
+        else:
+            self.footprint.add(Kind.NET, None)
 
     def system(self, arg: Arg) -> None:
         self.footprint.add(Kind.SYSTEM, arg if isinstance(arg, str) else None)
+        self._need("unconfined")
 
     def code(self, arg: Arg) -> None:
         self.footprint.code(f"hands on {arg[:60]}" if isinstance(arg, str) else "an unknown word")
@@ -184,12 +288,24 @@ class Roles:
         if not (arg if isinstance(arg, str) else arg.prefix).startswith("+"):
             self.system("sets the clock")
 
+    def kernel_setting(self, arg: Arg) -> None:
+        if not isinstance(arg, str) or "=" in arg:
+            self.system("changes kernel settings")
+
     def upload(self, arg: Arg) -> None:
         """Text to send, or `@FILE`, as curl takes it."""
         if not isinstance(arg, str):
             self.read(ONE_WORD)
         elif arg.startswith("@"):
             self.read(arg[1:])
+
+    def form(self, arg: Arg) -> None:
+        """As `upload`, after a field's name: `NAME=@FILE;type=…`, `NAME=<FILE`, `NAME@FILE`."""
+        if not isinstance(arg, str):
+            self.read(ONE_WORD)
+        elif named := re.match(r"[^=@]*(?:=[@<]|@)([^;]*)", arg):
+            for name in named[1].split(","):
+                self.read(name.strip('"'))
 
     def setting(self, arg: Arg) -> None:
         """An operand of the form `if=FILE` or `of=FILE`, as `dd` takes them."""
@@ -201,12 +317,20 @@ class Roles:
             self.footprint.touch(kind, value if isinstance(arg, str) else ONE_WORD)
 
 
-def _may_be_remote(arg: Arg) -> bool:
-    return bool(_REMOTE.match(arg)) if isinstance(arg, str) else not arg.under
+def _is_local(arg: Arg) -> bool:
+    return not _REMOTE.match(arg) if isinstance(arg, str) else bool(arg.under)
+
+
+def _as_script(words: list[Arg]) -> Arg:
+    """The line that `watch` and `parallel` make of their operands."""
+    texts = [word if isinstance(word, str) else word.outline for word in words]
+    line = " ".join(text for text in texts if not text.startswith(":::"))
+    return line if all(isinstance(word, str) for word in words) else Unknown(outline=line)
 
 
 _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "read": Roles.read,
+    "inspect": Roles.inspect,
     "read-list": Roles.read_list,
     "write": Roles.write,
     "output": Roles.output,
@@ -219,10 +343,17 @@ _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "host": Roles.host,
     "remote-read": Roles.remote_read,
     "remote-write": Roles.remote_write,
+    "remote-fill": Roles.remote_fill,
+    "fill": Roles.fill,
+    "prefix": Roles.prefix,
+    "lock": Roles.lock,
+    "form": Roles.form,
+    "address": Roles.address,
     "system": Roles.system,
     "code": Roles.code,
     "shell-option": Roles.shell_option,
     "date-format": Roles.date_format,
+    "kernel-setting": Roles.kernel_setting,
     "upload": Roles.upload,
     "setting": Roles.setting,
 }

@@ -27,6 +27,8 @@ class Transfer:
             if way == "move":
                 self.footprint.touch(Kind.WRITE, source, tree, entry=True)
             target = self._target(source, by_role, len(sources))
+            if way == "move" and _is_device(self.footprint.resolve(target, follow=False)):
+                self.footprint.touch(Kind.DELETE, source, tree)
             # One that spares an existing file must find none, so none can be made ahead for it.
             opens = way == "copy" and not tree and self.behaviour.overwrites
             like = self.footprint.resolve(source) if opens else None
@@ -49,6 +51,19 @@ class Transfer:
         elif os.path.isfile(path) or (entry and os.path.lexists(path)):
             self.footprint.touch(Kind.DELETE, path)
 
+    def fill(self, target: Arg) -> None:
+        """Files arrive whose names only running would tell, as from an archive."""
+        if self._is_directory(target):
+            self.footprint.touch(Kind.WRITE, target, recursive=True)
+            self.overwrite_beneath(target)
+        else:
+            self.place(target, entry=True, recursive=True)
+
+    def overwrite_beneath(self, directory: Arg) -> None:
+        path = self.footprint.resolve(directory)
+        if self.behaviour.overwrites and path and os.path.isdir(path) and not _is_empty(path):
+            self.footprint.touch(Kind.DELETE, Unknown(under=(path,)))
+
     def _target(self, source: Arg, by_role: dict[str, list[Arg]], count: int) -> Arg:
         if "new-name" in by_role:
             return by_role["new-name"][-1]
@@ -68,3 +83,15 @@ class Transfer:
     def _is_directory(self, name: Arg, follow: bool = True) -> bool:
         path = self.footprint.resolve(name, follow)
         return path is not None and os.path.isdir(path) and not os.path.islink(path)
+
+
+def _is_device(path: str | None) -> bool:
+    return path is not None and os.path.dirname(path) == "/dev"
+
+
+def _is_empty(directory: str) -> bool:
+    try:
+        with os.scandir(directory) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return False

@@ -17,6 +17,8 @@ ROLES = WRAPPER_ROLES | {
     *("copy", "move", "link", "destination", "new-name", "link-name", "into"),
     *("compress", "expand", "suffix", "chdir", "base", "setting", "variable", "date-format"),
     *("host", "remote-read", "remote-write", "upload", "system", "code"),
+    *("fill", "remote-fill", "prefix", "lock", "phrase", "form", "address", "kernel-setting"),
+    *("unpack", "member", "mirror", "inspect", "git-option"),
     *("script", "shell-option", "placeholder", "sed", "awk"),
     *("ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"),
 }
@@ -32,8 +34,10 @@ _SWITCHES = (
 _BEHAVIOUR_KEYS = frozenset(["operands", "default", "does", "needs", "values", *_SWITCHES])
 _KEYS = _BEHAVIOUR_KEYS | {
     *("flags", "shared-flags", "when", "commands", "syntax", "reader", "obeys", "steered-by"),
-    "credentials",
+    *("credentials", "about"),
 }
+_CASE_KEYS = _BEHAVIOUR_KEYS | {"instead"}
+_UNIVERSAL_FLAGS = ("--help", "--version")
 _SYNTAXES = ("gnu", "ordered", "bundled", "plain", "find", "test")
 _INHERITED = ("shared-flags", "does", "needs", "obeys", "steered-by", "credentials")
 
@@ -82,13 +86,18 @@ class Behaviour(Struct, frozen=True):
     """Without files, it prints some of its input's lines and nothing else."""
 
 
+_DESCRIBES_ITSELF = Behaviour()
+
+
 class Usage:
     """How a program or subcommand reads its arguments. A bad entry raises ValueError."""
 
     def __init__(self, entry: Entry) -> None:
         _check_keys(entry, _KEYS)
         self._entry = entry
-        self.flags = dict(_flags([entry.get("shared-flags", ""), entry.get("flags", "")]))
+        about = dict(_flags(entry.get("about", "")))
+        self.flags = about | dict(_flags([entry.get("shared-flags", ""), entry.get("flags", "")]))
+        self._about = frozenset(flag.name for flag in about.values())
         self.reader = _switch(entry.get("reader", "no"))
         self.obeys = tuple(_words(entry.get("obeys", "")))
         self.credentials = tuple(_words(entry.get("credentials", "")))
@@ -109,10 +118,16 @@ class Usage:
             raise ValueError(f"unknown syntax {self.syntax!r}")
 
     def behaviour(self, flags: set[str]) -> Behaviour:
+        if flags and self._about.issuperset(flags):
+            return _DESCRIBES_ITSELF
         behaviour = self._base
-        for triggers, changes in self._cases:
+        for triggers, changes, instead in self._cases:
             if not triggers.isdisjoint(flags):
-                behaviour = _apply(behaviour, changes)
+                behaviour = (
+                    replace(behaviour, **{"does": (), **changes})
+                    if instead
+                    else _apply(behaviour, changes)
+                )
         return behaviour
 
     def subcommand(self, name: str) -> "Usage":
@@ -130,15 +145,18 @@ class Usage:
         """The flag with this spelling, or the only one that it abbreviates."""
         if spelling in self.flags:
             return self.flags[spelling]
+        if spelling in _UNIVERSAL_FLAGS:
+            return Flag(spelling)
         matches = {flag for name, flag in self.flags.items() if name.startswith(spelling)}
         return matches.pop() if len(matches) == 1 else None
 
-    def _case(self, triggers: str, entry: Entry) -> tuple[frozenset[str], dict[str, Any]]:
-        _check_keys(entry, _BEHAVIOUR_KEYS)
+    def _case(self, triggers: str, entry: Entry) -> tuple[frozenset[str], dict[str, Any], bool]:
+        _check_keys(entry, _CASE_KEYS)
         for spelling in triggers.split():
             if spelling not in self.flags:
                 raise ValueError(f"`when` names {spelling}, which is not among the flags")
-        return frozenset(self.flags[each].name for each in triggers.split()), _changes(entry)
+        names = frozenset(self.flags[each].name for each in triggers.split())
+        return names, _changes(entry), _switch(entry.get("instead", "no"))
 
 
 def _apply(behaviour: Behaviour, changes: dict[str, Any]) -> Behaviour:

@@ -1,0 +1,134 @@
+"""Claims about the shipped entries. The commands are judged, never run."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from reach_sandbox.effects import Programs, analyze
+from reach_sandbox.effects.model import Kind, Part, Scene
+from reach_sandbox.effects.usage import Usage
+
+
+@pytest.fixture
+def parts(tmp_path):
+    """Reads a line in a workspace, with a stand-in on `PATH` for every known program."""
+    root = tmp_path.resolve()
+    for directory in ("bin", "work/empty", "work/full"):
+        (root / directory).mkdir(parents=True)
+    (root / "work/full/file").touch()
+    (root / "bin/stub").touch(0o755)
+    for name in Programs().names():
+        os.link(root / "bin/stub", root / "bin" / name)
+    scene = Scene(f"{root}/work", str(root), {"PATH": f"{root}/bin"}, f"{root}/work")
+    return lambda line: analyze(line, scene).parts
+
+
+def kinds(parts: tuple[Part, ...]) -> set[str]:
+    return {effect.kind.value for part in parts for effect in part.effects} - {"read"}
+
+
+def claims(table: dict[str, str]) -> list[tuple[str, str]]:
+    return [(line.strip(), key) for key, lines in table.items() for line in lines.split(";")]
+
+
+EFFECTS = {
+    "": """pip list; pip show x; python3 -V; node --version; npm ls; go version; dpkg -l; cp --help;
+        apt list --installed; rpm -qi bash; ip -br addr show; ss -ltn; mount; sysctl vm.swappiness;
+        journalctl -u app -n 50; git clean -nd; git apply --check x; unzip -p a.zip x;
+        tar -xOf a.tar; rsync -an --delete empty/ full/; jq -r .name a.json; docker logs app;
+        git -c color.ui=never diff; git worktree list""",
+    "write": """tar xf a.tar -C empty; tar xkf a.tar; unzip a.zip -d new; rsync -a full/ empty/;
+        git -C .. init""",
+    "write delete": "tar xf a.tar; unzip a.zip x -l; rsync -a empty/ full/; git clean -fd",
+    "net": "kubectl get pods -A; helm list; aws s3 ls; redis-cli ping; pip list -o; dig x.test",
+    "net system": """kubectl -n a delete pod b; kubectl cordon a; aws ec2 terminate-instances;
+        gh pr merge 1; redis-cli FLUSHALL; apt-get install -y x""",
+    "system": """docker rm -f a; docker volume prune; ip link set eth0 down; mount /dev/x /mnt;
+        sysctl vm.swappiness=1; dpkg -l -P x; crontab -r; journalctl --vacuum-time=1d; reach gc;
+        reach run ls; reach resolve 1""",
+    "code": """python3; python3 x.py --version; python3 -V x.py; python3 -m pip list; make;
+        PYTHONPATH=. pip list; pip --python x list; yarn --version; sqlite3 a.db .tables;
+        git -c core.pager=less log; git -c alias.x=y status""",
+}
+
+
+@pytest.mark.parametrize(("line", "expected"), claims(EFFECTS))
+def test_a_command_has_these_kinds_of_effect_beyond_reading(line, expected, parts):
+    assert kinds(parts(line)) == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "watch -n 5 rm -rf full",
+        "watch 'ls; rm -rf full'",
+        "watch -x rm -rf full",
+        "flock -n lock rm -rf full",
+        "flock lock -c 'rm -rf full'",
+        "busybox rm -rf full",
+        "chrt -i 0 taskset -c 1 ionice -c3 setsid rm -rf full",
+        "doas -u app rm -rf full",
+        "su - app -c 'rm -rf full'",
+        "runuser -u app -- rm -rf full",
+        "parallel -j2 rm -rf ::: full",
+        "strace -f -e trace=file rm -rf full",
+        "chroot /mnt rm -rf full",
+        "unshare -rm rm -rf full",
+        "systemd-run --scope -p MemoryMax=1G rm -rf full",
+        "script -qc 'rm -rf full' /dev/null",
+        "uv run rm -rf full",
+        "git rebase -x 'rm -rf full' main",
+    ],
+)
+def test_rules_see_the_command_inside_a_wrapper(line, parts):
+    inner = parts(line)[-1]
+    assert (inner.program, inner.operands) == ("rm", ("full",))
+    assert "--recursive" in inner.flags
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    claims({"yes": "docker ps; systemctl status a; ss -p; crontab -l; reach log; lsof -i"})
+    + claims({"no": "docker --version; journalctl -k; ss -l; dpkg -l; apt show a; kubectl get a"}),
+)
+def test_only_what_no_sandbox_can_answer_needs_unconfined(line, expected, parts):
+    assert parts(line)[0].needs_unconfined == (expected == "yes")
+
+
+@pytest.mark.parametrize("field", ["-F f=@full/file", "-F 'f=<full/file;type=a/b'"])
+def test_a_file_in_a_form_is_read(field, parts):
+    (curl,) = parts(f"curl {field} https://example.test")
+    assert [Path(each.target).name for each in curl.effects if each.kind is Kind.READ] == ["file"]
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"),
+    [
+        ("rsync -a --delete empty/ full/", "full"),
+        ("rsync -a --delete example.test:empty full/", "empty"),
+        ("mv full /dev/null", "full"),
+    ],
+)
+def test_losing_a_tree_is_a_recursive_delete_of_it(line, lost, parts):
+    deletes = [each for each in parts(line)[0].effects if each.kind is Kind.DELETE]
+    assert [Path(e.target).name for e in deletes if e.recursive and not e.partial] == [lost]
+
+
+def test_du_reads_the_target_of_a_link_only_when_it_follows_it(parts, tmp_path):
+    (tmp_path / "work/door").symlink_to("../bin")
+    lines = ("du -s door", "du -s door/", "du -sL door")
+    assert [Path(parts(line)[0].effects[0].target).name for line in lines] == ["work", "bin", "bin"]
+
+
+def test_an_entry_grants_only_the_data_that_this_machine_has(tmp_path):
+    home = tmp_path.resolve()
+    (home / "tool.yaml").write_text("cat: {does: [read ~/data/**, read ~/absent/**]}")
+    (home / "data").mkdir()
+    (cat,) = analyze("cat", Scene("/w", str(home), {}, "/w"), Programs([home])).parts
+    assert [(each.target, each.recursive) for each in cat.effects] == [(f"{home}/data", True)]
+
+
+def test_instead_outside_a_case_is_a_mistake():
+    with pytest.raises(ValueError, match="instead"):
+        Usage({"instead": "yes"})
