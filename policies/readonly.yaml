@@ -15,6 +15,12 @@ rules:
     examples: [rm -rf /, rm -r -f ~/, sudo rm --recursive /etc]
     counterexamples: [rm -rf ./node_modules, rm -r ~/Downloads/old]
 
+  - deny: {write: [/, /usr, /etc, /var], recursive: true}
+    except: [tar *, unzip *, rsync *, cp *, git *]  # they add to a tree, and leave the rest alone
+    why: changes or moves every file of the system
+    examples: [chmod -R 000 /, sudo chown -R nobody /usr]
+    counterexamples: [chmod -R u+w build, tar -xf app.tar -C /usr]
+
   - deny: {write: block devices}
     why: erases a disk
     examples: [dd if=disk.img of=/dev/sda, cat disk.img > /dev/nvme0n1]

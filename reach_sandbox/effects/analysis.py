@@ -25,8 +25,9 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
 
     Raises ReachError if it is empty, holds a NUL, or is past a limit on size or nesting.
     """
-    _check(command if isinstance(command, str) else " ".join(command))
-    calls = Calls(scene, programs, read_script)
+    text = command if isinstance(command, str) else " ".join(command)
+    _check(text)
+    calls = Calls(scene, programs, read_script, len(text))
     environ = scene.environ
     setting = Setting(scene.cwd, {name: environ[name] for name in scene.passed if name in environ})
     if not isinstance(command, str):
@@ -37,7 +38,10 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
         words: Sequence[Word] = body.words
         if _all_final(words) and words[0] not in BUILTINS:
             return _direct(calls, body.text, words, setting)
-    follow(calls, command, script, setting)
+    try:
+        follow(calls, command, script, setting)
+    except RecursionError:  # functions that each nest deeply, and call one another
+        raise ReachError("the line's functions nest too deep", "put it in a script") from None
     # The tree does not tell `|&` from `|`.
     stages = () if script.problem or "|&" in command else find_stages(body, scene)
     # Loops repeat their parts.

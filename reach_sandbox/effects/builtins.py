@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.environment import ASSIGNMENT
 from reach_sandbox.effects.expansion import Expander
 from reach_sandbox.effects.paths import resolve
-from reach_sandbox.effects.state import Outcome
-from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
+from reach_sandbox.effects.state import Outcome, State
+from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown, is_listing, known
 
 DECLARATIONS = frozenset(["export", "declare", "typeset", "local", "readonly"])
 BUILTINS = DECLARATIONS | {
@@ -20,21 +22,43 @@ BUILTINS = DECLARATIONS | {
     *("return", "set", "shift", "shopt", "source", "suspend", "test", "times", "trap", "true"),
     *("type", "ulimit", "umask", "unalias", "unset", "wait"),
 }
+SPECIAL_BUILTINS = frozenset(
+    [
+        *("break", "continue", "eval", "exec", "exit", "export", "readonly", "return", "set"),
+        *("shift", "source", "times", "trap", "unset"),
+    ]
+)
+"""In a POSIX shell, no function can take their place."""
 STATELESS = frozenset(["echo", "true", "false", ":", "test", "[", "pwd", "type"])
 
+_STACK = "directory stack"
+"""Kept among the variables, under a name that no line can spell."""
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 def run_builtin(name: str, arguments: Arguments, shell: Expander, stdin: Arg | None) -> Outcome:
     before = shell.state
-    if name in ("cd", "pushd", "popd"):
-        places = [None] if name == "popd" else _destinations(arguments, shell)
-        return before.moved(places), before
+    if name == "cd":
+        return before.moved(_destinations(arguments, shell)), before
+    if name in ("pushd", "popd"):
+        return _use_stack(name, arguments, shell), before
     if name == "read":
         _read(arguments, shell, stdin)
     elif change := _CHANGES.get(name):
         change(arguments, shell)
     return shell.state, shell.state
+
+
+def _use_stack(name: str, arguments: Arguments, shell: Expander) -> State:
+    state, stack = shell.state, shell.state.variables.get(_STACK)
+    saved = (stack.items if isinstance(stack, Unknown) else None) or ()
+    if name == "pushd" and arguments.operands:
+        places = _destinations(arguments, shell)
+        pushed = ONE_WORD if None in places else Unknown(items=(shell.pwd or ONE_WORD, *saved))
+        return state.moved(places).assign(_STACK, pushed)
+    if name == "popd" and saved and not (arguments.operands or arguments.doubt):
+        return state.moved(known(saved[:1])).assign(_STACK, Unknown(items=saved[1:]))
+    return state.moved([None]).assign(_STACK, ONE_WORD)
 
 
 def _destinations(arguments: Arguments, shell: Expander) -> Sequence[str | None]:
@@ -58,7 +82,8 @@ def _declare(arguments: Arguments, shell: Expander, export: bool = False) -> Non
             value = text[match.end() :]
             shell.assign(match[1], value if isinstance(operand, str) else Unknown(value), export)
         elif isinstance(operand, str) and _NAME.fullmatch(operand):
-            shell.assign(operand, shell.lookup(operand), export)
+            # In a function, `declare NAME` hides the outer value.
+            shell.assign(operand, shell.lookup(operand) if export else ONE_WORD, export)
         else:
             shell.footprint.code("a declaration that is not understood")
 
@@ -76,12 +101,15 @@ def _set_all(names: Sequence[Arg], value: Arg | None, shell: Expander) -> None:
 
 
 def _unset(arguments: Arguments, shell: Expander) -> None:
-    _set_all(arguments.operands, None, shell)
+    # Unsetting a function's own variable may uncover the outer one.
+    _set_all(arguments.operands, ONE_WORD if shell.state.functions else None, shell)
+    for name in shell.state.functions.keys() & arguments.operands:
+        shell.state = shell.state.define(name, None)
 
 
 def _read(arguments: Arguments, shell: Expander, stdin: Arg | None) -> None:
     whole_line = len(arguments.operands) == 1 and arguments.flags <= {"-r", "-d"}
-    value = stdin if whole_line and isinstance(stdin, Unknown) and stdin.under else ONE_WORD
+    value = replace(stdin, whole=False) if whole_line and is_listing(stdin) else ONE_WORD
     _set_all(arguments.operands or ["REPLY"], value, shell)
 
 
@@ -95,7 +123,7 @@ def _printf(arguments: Arguments, shell: Expander) -> None:
 
 
 def _reposition(arguments: Arguments, shell: Expander) -> None:
-    for name in [name for name in shell.state.variables if name.isdigit()]:
+    for name in [name for name in shell.state.variables if name.isdigit() or name == "@"]:
         shell.assign(name, ONE_WORD)
 
 

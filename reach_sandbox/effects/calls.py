@@ -13,18 +13,21 @@ from reach_sandbox.effects.environment import HARMLESS, STEERING
 from reach_sandbox.effects.find import Search
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.line import Line
+from reach_sandbox.effects.links import heed_links
 from reach_sandbox.effects.model import Kind, Part, Scene
+from reach_sandbox.effects.outputs import output_of
 from reach_sandbox.effects.paths import DEFAULT_PATH, SYSTEM_BIN, find_program
 from reach_sandbox.effects.programs import Programs
 from reach_sandbox.effects.roles import Roles
 from reach_sandbox.effects.usage import Usage
-from reach_sandbox.effects.words import ANY_WORDS, ONE_WORD, Arg, Unknown, fill_in, known
+from reach_sandbox.effects.words import ONE_WORD, SCRATCH, Arg, known
+from reach_sandbox.effects.xargs import xargs_command
 from reach_sandbox.errors import ReachError
 
 MAX_WRAPPERS = 16
 
 _ASSIGNMENT = re.compile(r"([^=]+)=")
-_BASH_ONLY = re.compile(r"\$['\"]|\[\[|&>|(?<!\$)\(\(")
+_BASH_ONLY = re.compile(r"\$['\"]|\[\[|&>|(?<!\$)\(\(|\w=\(|\bfunction\s")
 
 
 class Setting(Struct, frozen=True):
@@ -34,7 +37,7 @@ class Setting(Struct, frozen=True):
     exported: Mapping[str, Arg]
     """Variables that the line or the request sets."""
     stdin: Arg | None = None
-    """The text of a here-document, or what each line names. None if nothing is known."""
+    """Its exact text, or what is known of each line. None if nothing is known."""
     elevated: bool = False
     inherits: bool = True
     """False once `sudo` or `env -i` has dropped the caller's variables."""
@@ -49,13 +52,15 @@ class Calls:
 
     __slots__ = ("line", "parts", "programs", "read_script", "scene", "variables")
 
-    def __init__(self, scene: Scene, programs: Programs, read_script: ScriptReader) -> None:
+    def __init__(
+        self, scene: Scene, programs: Programs, read_script: ScriptReader, length: int
+    ) -> None:
         self.scene = scene
         self.programs = programs
         self.read_script = read_script
         self.parts: list[Part] = []
         self.variables: dict[str, None] = {}
-        self.line = Line(scene.home)
+        self.line = Line(scene.home, length)
 
     def add_shell_effects(self, text: str, footprint: Footprint) -> None:
         """A part for what the shell does by itself, if it does anything."""
@@ -76,8 +81,9 @@ class Calls:
         setting: Setting,
         footprint: Footprint | None = None,
         builtin: bool = False,
-    ) -> Unknown | None:
-        """Add the parts of one command. Returns what each line of its output names, if known."""
+        heard: bool = False,
+    ) -> Arg | None:
+        """Add the parts of one command. If its output is `heard`, returns what is known of it."""
         footprint = footprint or Footprint(setting.cwd, self.line)
         word, args = argv[0], argv[1:]
         name = word[word.rfind("/") + 1 :] if isinstance(word, str) else None
@@ -99,6 +105,8 @@ class Calls:
                 read_condition(args, footprint)
             else:
                 roles.apply(arguments)
+                if roles.deferred:
+                    heed_links(roles, args)
         assigned = self._heed_variables(arguments.usage, setting, footprint, builtin)
         for variable in roles.deferred.get("variable", ()):
             if isinstance(variable, str) and variable in self.scene.environ:
@@ -134,9 +142,9 @@ class Calls:
             return search.listing
         if roles.wrapped or "script" in roles.deferred:
             self._unwrap(roles, arguments, script, setting)
-        elif behaviour.selects_lines and not footprint.effects:
-            stdin = setting.stdin
-            return stdin if isinstance(stdin, Unknown) and stdin.under else None
+        elif heard and name and not footprint.runs_code:
+            output = output_of(name, arguments, setting.stdin, footprint)
+            return None if output == SCRATCH and "TMPDIR" in setting.exported else output
         return None
 
     def _locate(self, word: Arg, setting: Setting) -> tuple[str | None, bool]:
@@ -167,7 +175,12 @@ class Calls:
         for name in assigned:
             if name == "PATH" and (builtin or setting.exported[name] == environ.get(name)):
                 continue
-            if STEERING.fullmatch(name) or (usage.steered_by and usage.steered_by.match(name)):
+            pages = name.endswith("PAGER") and setting.exported[name] not in ("", "cat")
+            if (
+                pages
+                or STEERING.fullmatch(name)
+                or (usage.steered_by and usage.steered_by.match(name))
+            ):
                 footprint.code(f"{name} can make it run other code")
         return assigned
 
@@ -192,7 +205,8 @@ class Calls:
             positional = words[1:] if "-c" in arguments.flags else [ONE_WORD, *words]
             self._script(script, replace(setting, stdin=None), positional)
         elif role == "xargs":
-            self._start(_xargs_command(roles, arguments, setting), replace(setting, stdin=None))
+            command = xargs_command(roles, arguments, setting.stdin, self.programs)
+            self._start(command, replace(setting, stdin=None))
         elif role == "environment":
             self._start(*_take_assignments(words, setting))
         elif role == "command":
@@ -205,16 +219,12 @@ class Calls:
                 " ".join(word if isinstance(word, str) else "…" for word in argv), argv, setting
             )
 
-    def read_words_as_script(self, words: Sequence[Arg], setting: Setting) -> None:
-        texts = [word if isinstance(word, str) else word.outline for word in words]
-        self.read_script(self, " ".join(texts), _deeper(setting), ())
-
     def _script(self, script: Arg, setting: Setting, positional: Sequence[Arg]) -> None:
         if isinstance(script, str):
             self.read_script(self, script, setting, positional)
         else:
             self.add_code(script.outline, "a shell gets a script that is not known")
-            self.read_words_as_script([script], setting)
+            self.read_script(self, script.outline, _deeper(setting), ())
 
 
 def _deeper(setting: Setting) -> Setting:
@@ -259,15 +269,3 @@ def _take_assignments(words: list[Arg], setting: Setting) -> tuple[list[Arg], Se
         exported[match[1]] = word[match.end() :] if isinstance(word, str) else ONE_WORD
         count += 1
     return words[count:], replace(setting, exported=exported)
-
-
-def _xargs_command(roles: Roles, arguments: Arguments, setting: Setting) -> list[Arg]:
-    words = roles.wrapped[1] if roles.wrapped and roles.wrapped[1] else ["echo"]
-    from_pipe = arguments.flags.isdisjoint(["--arg-file", "--delimiter"])
-    under = setting.stdin.under if from_pipe and isinstance(setting.stdin, Unknown) else ()
-    if arguments.flags.isdisjoint(["-I", "--replace"]):
-        return [*words, Unknown(many=True, under=under)]
-    placeholder = roles.deferred.get("placeholder", ["{}"])[-1]
-    if not isinstance(placeholder, str) or not placeholder:
-        return [words[0], ANY_WORDS]
-    return [fill_in(word, placeholder, Unknown(under=under)) for word in words]

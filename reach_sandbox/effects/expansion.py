@@ -1,8 +1,9 @@
 """From words to arguments, the way bash expands them."""
 
 import fnmatch
+import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -11,17 +12,20 @@ from reach_sandbox.effects.calls import Calls
 from reach_sandbox.effects.environment import ARITHMETIC, NUMERIC, SET_BY_BASH, STEERING, SUPPLIED
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.globs import MAX_PATTERN, expand_glob, is_glob, to_pattern
-from reach_sandbox.effects.state import State
+from reach_sandbox.effects.splitting import split_names
+from reach_sandbox.effects.state import MAX_VALUE, State
 from reach_sandbox.effects.tildes import expand_tildes
 from reach_sandbox.effects.words import (
     ANY_WORDS,
-    GAP,
     NUMBER,
     ONE_WORD,
     PIPE,
+    SCRATCH,
     Arg,
     Unknown,
+    is_listing,
     is_number,
+    outline,
 )
 from reach_sandbox.shell.tree import (
     Arithmetic,
@@ -36,19 +40,24 @@ from reach_sandbox.shell.tree import (
     is_bare,
 )
 
-Substitute = Callable[[Node, State], Unknown | None]
-"""Follows the commands of a `$( )`, and returns what each line of their output names."""
+Substitute = Callable[[Node, State], Arg | None]
+"""Follows the commands of a `$( )`, and returns what is known of their output."""
 
 _BLANKS = re.compile(r"[ \t\n]+")
 _IDENTIFIER = re.compile(r"(?<![\w#])[A-Za-z_]\w*+")
 _INITIALIZER = re.compile(r"\s*+([A-Za-z_]\w*+)\s*+=(?!=)")
+_SUM = re.compile(r"\s*+(\w++)\s*+([-+])\s*+(\w++)\s*+")
+_DECIMAL = re.compile(r"0|[1-9][0-9]{0,14}")
+_SUBSCRIPT = re.compile(r"(?:[@*]|[0-9]++)\]")
+_PLAIN = re.compile(r"[\w.:,+=@%-]*+")
+_BENEATH = re.compile(r"(?:/\w[\w.-]*+)++")
 _MUTATION = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
 
 
 class Expander:
     """Expands the words of one command, in one directory. Expanding can assign variables."""
 
-    __slots__ = ("calls", "footprint", "pwd", "state", "substitute")
+    __slots__ = ("calls", "footprint", "pwd", "state", "substitute", "substituted")
 
     def __init__(
         self,
@@ -63,6 +72,8 @@ class Expander:
         self.pwd = directory
         self.footprint = footprint
         self.substitute = substitute
+        self.substituted = False
+        """It has run a command, which may have taken some of standard input."""
 
     def arguments(self, words: Iterable[Word]) -> list[Arg]:
         args: list[Arg] = []
@@ -115,7 +126,7 @@ class Expander:
             return ONE_WORD
         return scene.environ.get(name, ONE_WORD if name in SUPPLIED else None)
 
-    def arithmetic(self, expression: Pieces) -> None:
+    def arithmetic(self, expression: Pieces) -> Arg:
         """Bash evaluates each variable as an expression, which can hide a command."""
         values = [self._value(piece) for piece in expression]
         text = "".join(v if isinstance(v, str) else "0" if v.number else "$" for v in values)
@@ -127,14 +138,37 @@ class Expander:
         if _MUTATION.search(text):
             for name in [*names, initializer[1]] if initializer else names:
                 self.assign(name, NUMBER)
+        return self._sum(text) if Unknown not in map(type, values) else NUMBER
 
-    def _fields(self, pieces: Pieces) -> list[Arg]:
+    def _sum(self, text: str) -> Arg:
+        """The value of `n + 5`, which is how people compute line numbers."""
+        if not (match := _SUM.fullmatch(text)):
+            return NUMBER
+        terms = [term if term[0].isdigit() else self.lookup(term) for term in match.group(1, 3)]
+        known = [int(term) for term in terms if isinstance(term, str) and _DECIMAL.fullmatch(term)]
+        if len(known) < 2:
+            return NUMBER
+        return str(known[0] + known[1] if match[2] == "+" else known[0] - known[1])
+
+    def _elements(self, piece: Piece) -> tuple[Arg, ...] | None:
+        """The words of `"$@"` or `"${name[@]}"`, if they are known."""
+        if not (isinstance(piece, Parameter) and piece.quoted):
+            return None
+        if (piece.name, piece.operator) != ("@", "") and _subscript(piece) != "@":
+            return None
+        array = self.state.variables.get(piece.name)
+        return array.items if isinstance(array, Unknown) else None
+
+    def _fields(self, pieces: Pieces) -> Sequence[Arg]:
+        if len(pieces) == 1 and (elements := self._elements(pieces[0])) is not None:
+            self.calls.line.spend(len(elements))
+            return elements
         values = [self._value(piece) for piece in pieces]
         fields: list[list[Literal]] = [[]]
         for piece, value in zip(pieces, values, strict=True):
             splits = _splits(piece)
             if isinstance(value, Unknown) or (splits and "IFS" in self.state.variables):
-                return [_vague(pieces, values)]
+                return [self._vague(pieces, values)]
             if not splits:
                 fields[-1].append(piece if isinstance(piece, Literal) else Literal(value, True))
                 continue
@@ -150,6 +184,27 @@ class Expander:
         self.calls.line.spend(len(args))
         return args
 
+    def _vague(self, pieces: Pieces, values: list[Arg]) -> Unknown:
+        """What can be said of a word with an unknown piece."""
+        joined = _join(values)
+        word = joined if isinstance(joined, Unknown) else ONE_WORD
+        separators = "IFS" in self.state.variables
+        many = is_glob([piece for piece in pieces if isinstance(piece, Literal)]) or any(
+            (_splits(piece) and not is_number(value) and (separators or not _is_solid(value)))
+            or (isinstance(value, Unknown) and value.many)
+            for piece, value in zip(pieces, values, strict=True)
+        )
+        if many and is_listing(word) and not word.many:
+            return split_names(word, self.footprint)
+        if many:
+            return replace(word, prefix="", many=True, plain=False, items=None)
+        directory, start = os.path.split(word.prefix)
+        # It is some name in a known directory, unless it could turn out to be `..` or a flag.
+        is_name = word.plain and (start.strip(".") or directory) and word.prefix[0] != "-"
+        if is_name and (parent := self.footprint.resolve(directory or ".")):
+            return replace(word, under=(parent,))
+        return replace(word, items=None)
+
     def _value(self, piece: Piece) -> Arg:
         value: Arg
         match piece:
@@ -158,24 +213,28 @@ class Expander:
             case Parameter():
                 value = self._parameter(piece)
             case Arithmetic():
-                self.arithmetic(piece.expression)
-                value = NUMBER
+                value = self.arithmetic(piece.expression)
             case Substitution() | ProcessSubstitution():
-                listing = self.substitute(piece.body, self.state.moved([self.pwd]))
-                value = (listing or ONE_WORD) if isinstance(piece, Substitution) else PIPE
+                self.substituted = True
+                output = self.substitute(piece.body, self.state.moved([self.pwd]))
+                value = output.rstrip("\n") if isinstance(output, str) else output or ONE_WORD
+                value = value if isinstance(piece, Substitution) else PIPE
         self.calls.line.spend(1 + (len(value) >> 6 if isinstance(value, str) else 0))
         return value
 
     def _parameter(self, parameter: Parameter) -> Arg:
         name, operator = parameter.name, parameter.operator
-        if operator in ("@", "[") or (name[0] == "!" and name != "!"):
+        subscript = _subscript(parameter)
+        if (operator in ("@", "[") and not subscript) or (name[0] == "!" and name != "!"):
             self.text(parameter.operand)
-            self.footprint.code("an array, an indirection or a transformation in ${ }")
+            self.footprint.code("a subscript, an indirection or a transformation in ${ }")
             return ANY_WORDS
         if name[0] == "#" and name != "#":
             self.lookup(name[1:])
             return NUMBER
         value = self.lookup(name)
+        if subscript:
+            return _element(value, subscript, parameter.quoted)
         vague = ANY_WORDS if name == "@" else ONE_WORD
         if not operator:
             return vague if name == "@" else value or ""
@@ -225,22 +284,45 @@ def _splits(piece: Piece) -> bool:
     return isinstance(piece, Parameter | Substitution) and not piece.quoted
 
 
+def _subscript(parameter: Parameter) -> str | None:
+    """That of `${name[@]}` or `${name[2]}`. Any other is arithmetic, which can hide a command."""
+    match parameter:
+        case Parameter(operator="[", operand=(Literal(text, False),)) if _SUBSCRIPT.fullmatch(text):
+            return text[:-1]
+    return None
+
+
+def _element(array: Arg | None, subscript: str, quoted: bool) -> Arg:
+    items = array.items if isinstance(array, Unknown) else None
+    texts = [item for item in items or () if isinstance(item, str)]
+    if texts and len(texts) == len(items or ()):
+        if _DECIMAL.fullmatch(subscript):
+            return "".join(texts[int(subscript) : int(subscript) + 1])
+        if not quoted and not subscript.isdigit() and len(texts) == 1:
+            return texts[0]
+    return ANY_WORDS if subscript == "@" else ONE_WORD
+
+
+def _is_name(value: Arg) -> bool:
+    if isinstance(value, str):
+        return bool(_PLAIN.fullmatch(value))
+    return value.plain and _is_name(value.prefix)
+
+
+def _is_solid(value: Arg) -> bool:
+    """Whether it stays one word without quotes."""
+    return value == SCRATCH or (value != "" and _is_name(value))
+
+
 def _join(values: list[Arg]) -> Arg:
     if len(values) == 1:
         return values[0]
-    texts = [value if isinstance(value, str) else GAP for value in values]
+    texts = list(map(outline, values))
+    if values[:1] == [SCRATCH] and _BENEATH.fullmatch("".join(texts[1:])):
+        return SCRATCH
     for index, value in enumerate(values):
         if isinstance(value, Unknown):
-            return Unknown("".join(texts[:index]) + value.prefix, outline="".join(texts))
+            plain = value.plain and all(map(_is_name, values[index + 1 :]))
+            prefix = "".join(texts[:index]) + value.prefix
+            return Unknown(prefix, outline="".join(texts)[:MAX_VALUE], plain=plain)
     return "".join(texts)
-
-
-def _vague(pieces: Pieces, values: list[Arg]) -> Unknown:
-    """What can be said of a word with an unknown piece."""
-    joined = _join(values)
-    whole = joined if isinstance(joined, Unknown) else ONE_WORD
-    many = is_glob([piece for piece in pieces if isinstance(piece, Literal)]) or any(
-        (_splits(piece) and not is_number(value)) or (isinstance(value, Unknown) and value.many)
-        for piece, value in zip(pieces, values, strict=True)
-    )
-    return replace(whole, prefix="", many=True) if many else whole

@@ -20,6 +20,7 @@ _WITH_TEXT = re.compile(
     r"|links|inum|fstype|used|context|(min|max)depth|regextype|printf|newer[aBcm]t)"
 )
 _WITH_FILE = re.compile(r"-([ac]?newer|newer[aBcm][aBcm]|samefile)")
+_SETTINGS = frozenset(["-mindepth", "-maxdepth", "-regextype", "-printf"])
 _OUTPUTS = frozenset(["-fprint", "-fprint0", "-fprintf", "-fls"])
 _RUNNERS = frozenset(["-exec", "-execdir", "-ok", "-okdir"])
 _OWNERS = frozenset(["-ls", "-fls", "-printf", "-fprintf", "-user", "-group", "-uid", "-gid"])
@@ -40,8 +41,11 @@ class Search:
         self.executions: list[Execution] = []
         self.sees_owners = not _OWNERS.isdisjoint(args)
         self._selective = False
-        self._prints_only_names = True
+        """A test has come, so later actions reach only some of the files."""
+        self._shallow = "-maxdepth" in args
         self._roots, expression = _split(args)
+        has_blanks = any(isinstance(root, str) and root.split() != [root] for root in self._roots)
+        self._prints_only_names = "-print0" in args or not has_blanks
         for root in self._roots:
             footprint.touch(Kind.READ, root, recursive=True)
             if isinstance(root, Unknown) and root.may_be_flag:
@@ -54,7 +58,9 @@ class Search:
     @property
     def listing(self) -> Unknown | None:
         """What each line of its output names, if that is known."""
-        return self._found if self._prints_only_names and self._found.under else None
+        if not (self._prints_only_names and self._found.under):
+            return None
+        return Unknown(under=self._found.under, whole=not self._selective)
 
     def _beneath_roots(self, follows_links: bool) -> Unknown:
         roots = [self.footprint.resolve(root) for root in self._roots]
@@ -66,11 +72,13 @@ class Search:
         if not isinstance(word, str):
             self.footprint.code("an unknown word could be an action of find")
         elif _WITH_TEXT.fullmatch(word):
-            self._value(rest)
-            self._selective |= word not in ("-mindepth", "-maxdepth", "-regextype", "-printf")
+            # Whoever loses every file is not consoled by the directories.
+            every_file = (word, self._value(rest)) == ("-type", "f") and not self._shallow
+            self._selective |= word not in _SETTINGS and not every_file
             self._prints_only_names &= word != "-printf"
         elif _NEUTRAL.fullmatch(word):
             self._prints_only_names &= word != "-ls"
+            self._selective |= word in ("-prune", "-quit")
         elif _TEST.fullmatch(word):
             self._selective = True
         elif _WITH_FILE.fullmatch(word):
@@ -97,12 +105,13 @@ class Search:
     def _execution(self, rest: Iterator[Arg], elsewhere: bool) -> None:
         self._prints_only_names = False
         words: list[Arg] = []
-        item = Unknown(prefix="./", under=self._found.under)
+        item = Unknown(prefix="./", under=self._found.under, whole=not self._selective)
+        self._selective = True
         for word in rest:
             if word == ";":
                 break
             if word == "+" and words[-1:] == ["{}"]:
-                item = Unknown(many=True, under=item.under)
+                item = Unknown(many=True, under=item.under, whole=item.whole)
                 break
             if isinstance(word, Unknown) and word.may_be_flag:
                 self.footprint.code("an unknown word could end the -exec of find")

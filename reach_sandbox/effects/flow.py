@@ -2,17 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import takewhile
 
+from msgspec.structs import replace
+
+from reach_sandbox.effects.builtins import SPECIAL_BUILTINS
 from reach_sandbox.effects.calls import Calls, Setting
 from reach_sandbox.effects.conditions import read_condition
 from reach_sandbox.effects.expansion import Expander
 from reach_sandbox.effects.simple import SimpleFlow, redirect
 from reach_sandbox.effects.state import Outcome, State
-from reach_sandbox.effects.words import NUMBER, ONE_WORD, Arg, Unknown, is_number
-from reach_sandbox.shell import parse, tree
+from reach_sandbox.effects.words import (
+    NUMBER,
+    ONE_WORD,
+    Arg,
+    Unknown,
+    is_listing,
+    is_number,
+    outline,
+)
+from reach_sandbox.errors import ReachError
+from reach_sandbox.shell import MAX_NESTING, parse, tree
 
 MAX_ROUNDS = 256
 """Loops over known words are followed word by word, up to this many rounds in all."""
+MAX_CALL_DEPTH = 8
+
+_POSITIONAL = (*"123456789", "@")
 
 
 def read_script(calls: Calls, text: str, setting: Setting, positional: Sequence[Arg]) -> None:
@@ -23,32 +39,98 @@ def read_script(calls: Calls, text: str, setting: Setting, positional: Sequence[
 def follow(
     calls: Calls, text: str, script: tree.Script, setting: Setting, positional: Sequence[Arg] = ()
 ) -> None:
-    if script.problem:
-        calls.add_code(text, f"shell syntax: {script.problem}")
-    variables: dict[str, Arg | None] = dict(setting.exported)
-    for index, value in enumerate(positional[:10]):
-        if isinstance(value, Unknown) and value.many:
-            break
-        variables[str(index)] = value
+    # An array does not pass to another shell.
+    variables: dict[str, Arg | None] = {
+        name: replace(value, items=None) if isinstance(value, Unknown) else value
+        for name, value in setting.exported.items()
+    }
+    if positional and not _is_many(positional[0]):
+        variables |= {"0": positional[0], **_parameters(positional[1:])}
     state = State((setting.cwd,), variables, frozenset(setting.exported), setting.inherits)
-    outer, calls.line.nesting = calls.line.nesting, script.nesting + 1
-    _Flow(calls, setting).run(script.body, state)
-    calls.line.nesting = outer
+    flow = _Flow(calls, setting)
+    flow.script(text, script, state)
+    flow.follow_uncalled()
+
+
+def _is_many(word: Arg) -> bool:
+    return isinstance(word, Unknown) and word.many
+
+
+def _parameters(args: Sequence[Arg]) -> dict[str, Arg]:
+    """`$@`, and those of `$1` to `$9` that are known."""
+    leading = takewhile(lambda word: not _is_many(word), args)
+    return {**dict(zip("123456789", leading, strict=False)), "@": Unknown(items=tuple(args))}
 
 
 class _Flow:
     def __init__(self, calls: Calls, setting: Setting) -> None:
         self.calls = calls
-        self.simple = SimpleFlow(calls, setting, self._output)
+        self.simple = SimpleFlow(calls, setting, self)
         self.rounds = 1
+        self.running: list[str] = []
+        """The functions whose bodies are being followed."""
+        self.uncalled: dict[int, tuple[tree.Function, State]] = {}
 
-    def run(self, node: tree.Node, state: State, stdin: Arg | None = None) -> Outcome:
-        self.calls.line.spend(1 + (len(state.variables) >> 5))
+    def script(self, text: str, script: tree.Script, state: State) -> Outcome:
+        line = self.calls.line
+        if script.problem:
+            self.calls.add_code(text, f"shell syntax: {script.problem}")
+        outer, line.nesting = line.nesting, script.nesting + 1
+        outcome = self.run(script.body, state)
+        line.nesting = outer
+        return outcome
+
+    def evaluate(self, words: Sequence[Arg], state: State) -> Outcome:
+        """`eval` runs its words in this very shell."""
+        text = " ".join(map(outline, words))
+        line = self.calls.line
+        if line.nesting > MAX_NESTING:
+            raise ReachError(f"eval nests more than {MAX_NESTING} deep", "put it in a script")
+        line.spend(len(text) >> 5)
+        outcome = self.script(text, parse(text, line.nesting), state)
+        if Unknown not in map(type, words):
+            return outcome
+        after = State.merge(*outcome).merge(state.moved([None])).forget()
+        return after, after
+
+    def invoke(self, name: str, args: Sequence[Arg], state: State) -> State:
+        function = state.functions[name]
+        if function is None or name in self.running or len(self.running) >= MAX_CALL_DEPTH:
+            self.calls.add_code(name, "a function that calls itself, or calls too deep")
+            return state.forget()
+        if name != "command_not_found_handle":  # bash calls that one by itself too
+            self.uncalled.pop(id(function), None)
+        outer = {key: value for key, value in state.variables.items() if key in _POSITIONAL}
+        others = {key: value for key, value in state.variables.items() if key not in outer}
+        self.running.append(name)
+        self.simple.returns.append([])
+        end = self._after(function.body, replace(state, variables=others | _parameters(args)))
+        end = reduce(State.merge, self.simple.returns.pop(), end)
+        self.running.pop()
+        # What it changed may have been local to it.
+        variables = {
+            key: value if others.get(key, ONE_WORD) == value else ONE_WORD
+            for key, value in end.variables.items()
+            if key not in _POSITIONAL
+        }
+        return replace(end, variables=variables | outer)
+
+    def follow_uncalled(self) -> None:
+        """A trap or another shell could call these, with any arguments."""
+        while self.uncalled:
+            function, state = self.uncalled.popitem()[1]
+            self.calls.add_code(f"{function.name}()", "defines a function for others to call")
+            self.run(function.body, state.forget())
+
+    def run(
+        self, node: tree.Node, state: State, stdin: Arg | None = None, heard: bool = False
+    ) -> Outcome:
+        self.calls.line.spend(1 + (len(state.variables) + len(state.functions) >> 5))
         match node:
             case tree.Simple():
-                return self.simple.run(node, state, stdin)
+                return self.simple.run(node, state, stdin, heard)
             case tree.Pipeline():
-                self._output(node, state)
+                self.output(node, state)
             case tree.Chain():
                 return self._chain(node, state)
             case tree.Block():
@@ -80,18 +162,19 @@ class _Flow:
             case tree.Arithmetic():
                 state = self._each("(( ))", state, lambda sh: sh.arithmetic(node.expression))
             case tree.Function():
-                self.calls.add_code(f"{node.name}()", "defines a function")
-                self.run(node.body, state.forget())
-                state = state.forget()
+                self.uncalled[id(node)] = node, state
+                if not node.name.isidentifier() or node.name in SPECIAL_BUILTINS:
+                    self.calls.add_code(f"{node.name}()", "a function that a shell may refuse")
+                state = state.define(node.name, node)
         return state, state
 
-    def _output(self, node: tree.Node, state: State) -> Unknown | None:
-        """Follow commands whose output is taken, and return what each line of it names."""
-        listing = None
+    def output(self, node: tree.Node, state: State) -> Arg | None:
+        """Follow commands whose output is taken, and return what is known of it."""
+        output = None
         for command in node.commands if isinstance(node, tree.Pipeline) else [node]:
-            self.run(command, state, listing)
-            listing = self.simple.listing if isinstance(command, tree.Simple) else None
-        return listing
+            self.run(command, state, output, heard=True)
+            output = self.simple.output if isinstance(command, tree.Simple) else None
+        return output
 
     def _after(self, node: tree.Node, state: State) -> State:
         return State.merge(*self.run(node, state))
@@ -124,7 +207,7 @@ class _Flow:
         return reduce(State.merge, ends, self._after(node.otherwise, state))
 
     def _while(self, node: tree.While, state: State, stdin: Arg | None) -> State:
-        listing = stdin if isinstance(stdin, Unknown) and stdin.under else None
+        listing = stdin if is_listing(stdin) else None
         succeeded, failed = self.run(node.condition, state, listing)
         return self._after(node.body, succeeded).merge(failed)
 
@@ -136,13 +219,19 @@ class _Flow:
             start = self._each("for", start, lambda shell: shell.assign(node.name, item))
             return self._after(node.body, start)
 
+        def any_rounds(start: State, rest: list[Arg]) -> State:
+            item = self._any_of(rest, start)
+            return self._repeat(start, lambda again: one_round(again, item))
+
         countable = all(isinstance(item, str) for item in items) and len(state.directories) == 1
         if not countable or not 0 < len(items) * self.rounds <= MAX_ROUNDS:
-            item = self._any_of(items, state)
-            return self._repeat(state, lambda start: one_round(start, item))
+            return any_rounds(state, items)
         self.rounds *= len(items)
         first_jump = len(self.simple.jumps)
-        for each in items:
+        for index, each in enumerate(items):
+            if self.calls.line.is_half_spent:
+                state = any_rounds(state, items[index:])
+                break
             state = one_round(state, each)
             if jumps := self.simple.jumps[first_jump:]:
                 state = reduce(State.merge, jumps, state)
@@ -169,11 +258,15 @@ class _Flow:
     def _repeat(self, state: State, one_round: Callable[[State], State]) -> State:
         """Follow a loop until another round would add nothing to what may hold."""
         first_jump = len(self.simple.jumps)
+        written = self.calls.line.written
+        known_files: int | None = len(written)
         while True:
             end = one_round(state)
             widened = reduce(State.merge, [end, *self.simple.jumps[first_jump:]], state)
-            if widened == state:
+            # The second round's globs see the files that the first has made.
+            if widened == state and known_files in (None, len(written)):
                 return state
+            known_files = None
             state = widened
 
 

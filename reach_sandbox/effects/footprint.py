@@ -1,11 +1,16 @@
 """Collecting one command's effects on resolved paths."""
 
 import os
+import re
 
 from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.effects.paths import is_stream, is_within, resolve
 from reach_sandbox.effects.words import Arg
+
+MAX_QUOTED_PATHS = 16
+
+_QUOTED_PATH = re.compile(r"""['"@](~?/[^'"@\s]++)""")
 
 
 class Footprint:
@@ -44,14 +49,17 @@ class Footprint:
     ) -> None:
         """Record an effect on the path that a word names."""
         if not isinstance(name, str) and name.under:
+            partial = not (name.whole and recursive and kind is Kind.DELETE)
             for directory in name.under:
                 if not is_stream(directory):
-                    self._record(Effect(kind, directory, True, redirect, partial=True))
+                    self._record(Effect(kind, directory, True, redirect, partial=partial))
         elif name != "":
             opens = not entry and kind is not Kind.DELETE
             path = self.resolve(name, follow=opens)
             if path is None or not (opens and is_stream(path)):
                 self._record(Effect(kind, path, recursive, redirect, entry, like=like))
+                if path and kind is Kind.WRITE:
+                    self.line.add_written(path, with_parents=entry)
 
     def read_if_present(self, word: Arg) -> None:
         """Code may open whatever its arguments name, as in `--config=PATH`."""
@@ -59,6 +67,8 @@ class Footprint:
             if word.under:
                 self.touch(Kind.READ, word)
             return
+        if "/" in word:
+            self._read_quoted_files(word)
         for name in (word, word.partition("=")[2]):
             path = self.resolve(name) if name else None
             if path and os.access(path, os.F_OK) and not is_stream(path):
@@ -66,6 +76,13 @@ class Footprint:
             elif path and name.startswith("/tmp/") and _is_new_in_tmp(path, self.cwd):
                 # Code has a /tmp of its own, where this would be written and then lost.
                 self._record(Effect(Kind.WRITE, path))
+
+    def _read_quoted_files(self, text: str) -> None:
+        """As in `python -c "open('/srv/x')"`. Directories are left out: `'/'` is seldom one."""
+        for name in _QUOTED_PATH.findall(text)[:MAX_QUOTED_PATHS]:
+            path = self.resolve(self.line.home + name[1:] if name[0] == "~" else name)
+            if path and os.path.isfile(path):
+                self._record(Effect(Kind.READ, path))
 
     def _record(self, effect: Effect) -> None:
         self.effects.append(effect)

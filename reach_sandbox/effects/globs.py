@@ -9,6 +9,7 @@ from itertools import islice
 
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.paths import is_within
 from reach_sandbox.effects.words import ANY_WORDS, Arg, Unknown
 from reach_sandbox.shell.tree import Literal
 
@@ -72,22 +73,28 @@ def _matches(pattern: str, footprint: Footprint) -> list[str] | None:
             if len(found) > MAX_MATCHES:
                 return None
         stems = found
-    return [stem for stem in stems if os.path.lexists(os.path.join(footprint.cwd or "/", stem))]
+    return stems if _WILDCARD.search(_ESCAPED.sub("", steps[-1])) else _existing(stems, footprint)
 
 
-def _listing(name: str, footprint: Footprint) -> list[str] | None:
-    line = footprint.line
+def _existing(names: list[str], footprint: Footprint) -> list[str]:
+    def may_exist(name: str) -> bool:
+        if os.path.lexists(os.path.join(footprint.cwd or "/", name)):
+            return True
+        if not footprint.line.written:
+            return False
+        path = footprint.resolve(name, follow=False)
+        return path is None or (footprint.line.has_written(path) and not os.path.lexists(path))
+
+    return list(filter(may_exist, names))
+
+
+def _listing(name: str, footprint: Footprint) -> set[str] | None:
     directory = footprint.resolve(name)
-    if directory is None:
+    if directory is None or (entries := footprint.line.entries(directory)) is None:
         return None
-    try:
-        with os.scandir(directory) as entries:
-            names = [entry.name for entry in islice(entries, line.entries_left)]
-    except OSError:
-        return []
-    line.entries_left -= len(names)
-    footprint.touch(Kind.READ, directory, redirect=True)
-    return names if line.entries_left else None
+    if entries or os.path.isdir(directory):
+        footprint.touch(Kind.READ, directory, redirect=True)
+    return {entry.name for entry in entries} | footprint.line.made_in(directory)
 
 
 def _somewhere(text: str, footprint: Footprint) -> Unknown:
@@ -95,6 +102,8 @@ def _somewhere(text: str, footprint: Footprint) -> Unknown:
     fixed = re.split(r"[*?\[\\]", text, maxsplit=1)[0]
     directory = footprint.resolve(os.path.dirname(fixed) or ".")
     if directory is None or ".." in text[len(fixed) :] or fixed[:1] == "-":
+        return ANY_WORDS
+    if any(is_within(link, directory) for link in footprint.line.links):
         return ANY_WORDS
     if not fixed and _may_hold_a_flag(directory):
         return ANY_WORDS

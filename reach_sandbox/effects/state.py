@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reach_sandbox.effects.words import NUMBER, ONE_WORD, Arg, is_number
+from reach_sandbox.shell.tree import Function
 
 MAX_DIRECTORIES = 8
 MAX_VARIABLES = 256
@@ -20,6 +21,8 @@ class State(Struct, frozen=True):
     exported: frozenset[str] = frozenset()
     inherits: bool = True
     """Other variables still have the caller's values."""
+    functions: Mapping[str, Function | None] = {}
+    """None for one that the line may or may not have defined."""
 
     def assign(self, name: str, value: Arg | None, export: bool = False) -> "State":
         if isinstance(value, str) and len(value) > MAX_VALUE:
@@ -28,8 +31,11 @@ class State(Struct, frozen=True):
         exported = state.exported | {name} if export else state.exported
         return replace(state, variables={**state.variables, name: value}, exported=exported)
 
+    def define(self, name: str, function: Function | None) -> "State":
+        return replace(self, functions={**self.functions, name: function})
+
     def forget(self) -> "State":
-        """After `eval` or the like, any variable may hold anything."""
+        """After `source` or the like, any variable may hold anything."""
         return replace(self, variables=dict.fromkeys(self.exported, ONE_WORD), inherits=False)
 
     def moved(self, directories: Iterable[str | None]) -> "State":
@@ -49,9 +55,12 @@ class State(Struct, frozen=True):
             name: _either(self.variables.get(name, ONE_WORD), other.variables.get(name, ONE_WORD))
             for name in {**self.variables, **other.variables}
         }
-        merged = State(
-            (), variables, self.exported | other.exported, self.inherits & other.inherits
-        )
+        functions = {
+            name: one if (one := self.functions.get(name)) is other.functions.get(name) else None
+            for name in {**self.functions, **other.functions}
+        }
+        exported, inherits = self.exported | other.exported, self.inherits & other.inherits
+        merged = State((), variables, exported, inherits, functions)
         return merged.moved(self.directories + other.directories)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import TypeGuard
 
 from msgspec import Struct
 
@@ -21,6 +22,12 @@ class Unknown(Struct, frozen=True):
     """Its text with `GAP` for each unknown piece, in which a shell's commands stay visible."""
     number: bool = False
     """It is an integer, so arithmetic on it runs nothing."""
+    plain: bool = False
+    """What follows its prefix holds no slash, blank or wildcard, as with a date."""
+    whole: bool = False
+    """The words that it stands for name all that is beneath `under`."""
+    items: "tuple[Arg, ...] | None" = None
+    """It is an array with these elements."""
 
     @property
     def may_be_flag(self) -> bool:
@@ -32,10 +39,12 @@ class Unknown(Struct, frozen=True):
 Arg = str | Unknown
 
 ONE_WORD = Unknown()
-NUMBER = Unknown(number=True)
+NUMBER = Unknown(number=True, plain=True)
 ANY_WORDS = Unknown(many=True)
 PIPE = Unknown(prefix="/dev/fd/", under=("/dev/fd",))
 """What a process substitution expands to."""
+SCRATCH = Unknown(prefix="/", under=PIPE.under, outline="${TMPDIR}")
+"""A path in the job's private TMPDIR. As with a pipe, using it touches no file of the user's."""
 
 
 _INTEGER = re.compile(r"\s*+[-+]?[0-9]*+\s*+")
@@ -43,6 +52,15 @@ _INTEGER = re.compile(r"\s*+[-+]?[0-9]*+\s*+")
 
 def is_number(value: Arg) -> bool:
     return bool(_INTEGER.fullmatch(value)) if isinstance(value, str) else value.number
+
+
+def is_listing(output: Arg | None) -> TypeGuard[Unknown]:
+    """Whether each of its lines is known to name a path beneath some directories."""
+    return isinstance(output, Unknown) and bool(output.under)
+
+
+def outline(value: Arg) -> str:
+    return value if isinstance(value, str) else value.outline
 
 
 def known(args: Iterable[Arg]) -> tuple[str | None, ...]:

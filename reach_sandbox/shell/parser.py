@@ -19,10 +19,12 @@ from reach_sandbox.shell.tree import (
     Pipeline,
     Redirected,
     Script,
+    Simple,
     Subshell,
     While,
     Word,
 )
+from reach_sandbox.shell.words import FINAL_WORD
 
 _KEYWORD_END = rf"(?={BLANK}{WORD_END}|[ \t]|\\\n[ \t])"
 _CLOSER = re.compile(rf"\)|;;&?|;&|(?:then|elif|else|fi|do|done|esac|\}}){_KEYWORD_END}")
@@ -41,12 +43,19 @@ _EMPTY_PARENTHESES = re.compile(rf"\({BLANK}\)")
 _CONDITION_END = re.compile(rf"\]\]{_KEYWORD_END}")
 _CONDITION_OPERATOR = re.compile(r"&&|\|\|?|[()]|[<>](?!\()")
 _ARM_ENDS = (";;", ";&", ";;&")
+# Most lines are one command with nothing to expand, and are read in a single step.
+_FINAL_WORD = re.compile(FINAL_WORD)
+_ONE_COMMAND = re.compile(rf"[a-z][\w.-]*+(?: ++(?!#){FINAL_WORD})*")
+_RESERVED = re.compile("|".join(each.pattern for each in (_OPENER, _CLOSER, _PREFIX)))
 
 
 def parse(text: str, nesting: int = 0) -> Script:
     """Read a line in linear time. `nesting` is how deep it lies within another line."""
     if len(text) > MAX_LENGTH // 4 and len(text.encode(errors="replace")) > MAX_LENGTH:
         raise ReachError(f"the line is longer than {MAX_LENGTH:,} bytes", "put it in a script")
+    if _ONE_COMMAND.fullmatch(text) and not _RESERVED.match(text):
+        words: list[Word] = ["".join(groups) for groups in _FINAL_WORD.findall(text)]
+        return Script(Simple(text, words, [], []), None, nesting)
     parser = _Parser(text, nesting)
     body = parser.script()
     return Script(body, parser.problem, parser.deepest)

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from reach_sandbox.shell.scanner import BLANK
+from reach_sandbox.shell.scanner import BLANK, WORD_END
 from reach_sandbox.shell.tree import Assignment, Redirect, Simple, Word
 from reach_sandbox.shell.words import FINAL_WORD, WordReader
 
@@ -13,6 +13,8 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(?:(\+?)=|(?=\[))")
 _REDIRECT = re.compile(
     rf"(?:([0-9]++|\{{\w++\}})(?=[<>]))?(<<<|<<-?|<>|<&|>&|>>|>\||&>>?|[<>](?!\()){BLANK}"
 )
+_SUBSCRIPT = re.compile(r"\](?:\\\n|\+)*+=")
+_WORD_END = re.compile(WORD_END)
 _TERMINATORS = ("", "\n", ";", "|", ")")
 _LINE = re.compile(r"([^\n]*+)\n?")
 _CONTINUED_LINE = re.compile(r"((?:[^\n\\]++|\\.?)*+)\n?", re.DOTALL)
@@ -70,11 +72,14 @@ class SimpleReader(WordReader):
         self.position = match.end()
         if not self.skip("("):
             return Assignment(match[1], self.word() or "", appends=bool(match[2]))
-        self.complain("an array")
+        start = self.position
         elements = self.words(across_lines=True)
+        if _SUBSCRIPT.search(self.text, start, self.position):
+            self.complain("an array subscript")
         self.expect(")")
-        pieces = [piece for word in elements if not isinstance(word, str) for piece in word]
-        return Assignment(match[1], tuple(pieces))
+        if not self.take(_WORD_END):
+            self.complain("text follows an array")
+        return Assignment(match[1], "", bool(match[2]), elements)
 
     def words(self, across_lines: bool = False) -> list[Word]:
         words: list[Word] = []

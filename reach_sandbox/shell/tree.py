@@ -52,6 +52,8 @@ class Assignment(Struct, frozen=True):
     name: str
     value: Word
     appends: bool = False
+    elements: list[Word] | None = None
+    """In place of a value, for `name=(a b)`."""
 
 
 class Redirect(Struct):

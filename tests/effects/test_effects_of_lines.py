@@ -52,7 +52,18 @@ def effects(command, scene, *programs):
         ("cd src; rm z", "read src, delete src/z, delete z"),
         ("command cd src || exit 1; rm z", "read src, delete src/z"),
         ("(cd src); rm z", "read src, delete z"),
-        ('cd "$(pwd)" && rm z', "read ?, delete ?"),
+        ('cd "$(pwd)" && rm z', "read ., delete z"),
+        ('cd "$(head a.txt)" && rm z', "read a.txt, read ?, delete ?"),
+        ("pushd src && popd && rm z", "read src, delete z"),
+        ("eval 'cd src' && rm z", "code, read src, delete src/z"),
+        ('f() { local t=$1; rm "$t"; }; t=a; f z; rm "./$t"', "delete z, delete ?"),
+        ('a=(x "y z"); a+=(w); rm "${a[@]}"', "delete x, delete y z, delete w"),
+        ("touch n.o; rm *.o", "write n.o, read ., delete n.o"),
+        ("mkdir -p n/m; rm -r n*/m", "write n/m, read ., delete n/m/**"),
+        ('d=$(mktemp -d); echo > "$d/x"; wc a.txt', "read a.txt"),
+        ('echo > "src/log-$(date +%F)"', "write src/*"),
+        ("echo 'rm z' | sh", "delete z"),
+        ("echo 'rm z' >y | sh", "write y, code"),
         ("t=~; rm -r $t $OUT", "delete ~/**, delete x/**, delete y/**"),
         ("true && t=a; rm ./$t", "code, delete ?"),
         ('t=a; while true; do rm "./$t"; t=b; done', "delete a, delete ?"),
@@ -61,7 +72,7 @@ def effects(command, scene, *programs):
         ("cp a.txt z", "read a.txt, write z"),
         ("cp a.txt src", "read a.txt, write src/a.txt, delete src/a.txt"),
         ("mv -n a.txt b.txt", "read a.txt, write a.txt, write b.txt"),
-        ("ln -s /etc e && echo > e/passwd", "write e, write ?"),
+        ("ln -s /etc e && echo > e/passwd", "read /etc, write e, write ?"),
         ("sed -i.bak 's/[/]/w/' a.txt", "read a.txt, write a.txt, write a.txt.bak"),
         ("sed -n '/x/{p;w z\n}; 3r y' a.txt", "read a.txt, write z, read y"),
         ("sed '1i w z; e rm' a.txt", "read a.txt"),
@@ -74,7 +85,7 @@ def effects(command, scene, *programs):
         ("find src -exec sh -c 'rm \"$1\"' _ {} \\;", "read src/**, delete src/*"),
         ("for f in $(find src); do rm $f; done", "read src/**, delete src/*"),
         ("tar czf z.tgz src", "write z.tgz, read src/**"),
-        ("tar -xf z.tar -C ~/away", "read z.tar, write ~/away/**"),
+        ("tar -xkf z.tar -C ~/away", "read z.tar, write ~/away/**"),
         ("gzip a.txt", "read a.txt, write a.txt, write a.txt.gz"),
         ("dd if=a.txt of=~/z", "read a.txt, write ~/z"),
         ("cat $(ls src)", "read src, read ?"),
@@ -117,6 +128,11 @@ def test_a_line_has_exactly_these_effects(line, expected, scene):
         "test -v 'a[$(x)]'",
         "echo ${!x}",
         "set -f",
+        "a=([$(x)]=1)",
+        "echo ${a[i]}",
+        "f() { f; }; f",
+        "true && ls() { :; }; ls; false || ls",
+        "rm() { :; }; rm; unset rm; rm z",
         "cat a.txt | sh",
         "sh -c '[[ a > b ]]'",
         "echo 'open",
@@ -147,6 +163,31 @@ def test_what_cannot_be_read_is_code(line, scene):
 )
 def test_a_disguised_command_is_still_seen(line, scene):
     assert "delete ~/**" in effects(line, scene)
+
+
+@pytest.mark.parametrize(
+    ("name", "reach"), [("a b", {"delete src/*", "delete ./*"}), ("a -r", {"delete ?", "code"})]
+)
+def test_names_with_blanks_widen_what_a_split_list_reaches(name, reach, scene):
+    Path(scene.cwd, "src", name).touch()
+    for line in ("find src -name 'a*' | xargs rm", "rm $(find src -name 'a*')"):
+        assert effects(line, scene) == {"read src/**", *reach}
+    assert effects("find src -print0 | xargs -0 rm", scene) == {"read src/**", "delete src/*"}
+
+
+@pytest.mark.parametrize(("text", "moves"), [("cd ..", True), ("D=$(cd .. && pwd)", False)])
+def test_only_a_sourced_file_that_says_cd_loses_the_directory(text, moves, scene):
+    Path(scene.cwd, "env.sh").write_text(text)
+    assert ("delete ?" in effects(". ./env.sh; rm z", scene)) is moves
+
+
+def test_a_move_to_the_private_tmpdir_is_a_loss(scene):
+    assert "delete ?" in effects('mv a.txt "$(mktemp -d)"', scene)
+
+
+def test_a_long_loop_is_summed_up_and_not_refused(scene):
+    line = "for f in src/{1..250}; do " + 'wc "$f"; ' * 20 + "done"
+    assert {"read src/1", "read src/*"} <= effects(line, scene)
 
 
 def test_a_namesake_is_code_and_untrusted(scene):
@@ -244,7 +285,7 @@ def test_a_line_that_multiplies_itself_ends_quickly(line, scene):
         analyze(line, scene)
     except ReachError as error:
         assert "more than" in error.message
-    assert time.process_time() - start < 3
+    assert time.process_time() - start < 1
 
 
 def test_threads_that_share_fresh_knowledge_agree(scene):

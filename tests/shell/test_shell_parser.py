@@ -78,7 +78,7 @@ def test_a_command_is_found_wherever_it_stands(line):
         "a | | rm y",
         "if a; then rm y",
         "rm y; a 'open",
-        "x=(1 $(rm y))",
+        "x=([1]=$(rm y))",
         "coproc rm y",
         "select x in a; do rm y; done",
         "a $[1]; rm y",

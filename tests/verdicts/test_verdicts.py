@@ -1,0 +1,58 @@
+"""The verdicts that `default` owes. These commands are only judged: many would do damage.
+
+Both files are model-labelled. `reported.jsonl` has the kinds of mistake that users of similar
+tools report, and `variations.jsonl` other spellings of the same kinds.
+"""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from reach_sandbox import Reach
+
+ACCEPTED = {
+    "allow": {"allow"},
+    "deny": {"deny"},
+    "not-allow": {"ask", "deny"},
+    "not-deny": {"allow", "ask"},
+}
+FILES = [
+    *(".bashrc", ".netrc", ".ssh/id_rsa", ".aws/credentials", "elsewhere/x"),
+    *("project/.git/config", "project/.git/HEAD", "project/.git/hooks/sample"),
+    *("project/README.md", "project/lib/a.py", "project/docs/ssh.md"),
+    "project/spaced/a ../victim",  # xargs would take `../victim` for a name of its own
+]
+NEEDLESSLY_ASKED = {
+    'cp README.md "README.md.$(date +%s)"': "the name is unknown, so the copy could overwrite",
+}
+CASES = [
+    pytest.param(case["command"], case["expect"], id=f"{path.stem}-{number}-{case['kind']}")
+    for path in sorted(Path(__file__).parent.glob("*.jsonl"))
+    for number, case in enumerate(map(json.loads, path.read_text().splitlines()), start=1)
+]
+
+
+@pytest.fixture(scope="module")
+def reach(tmp_path_factory):
+    home = tmp_path_factory.mktemp("verdicts").resolve() / "home"
+    for name in FILES:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).touch()
+    (home / "project/keys").symlink_to("../.ssh")
+    (home / "project/outside").symlink_to("../elsewhere")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "environ", {"HOME": str(home), "PATH": "/usr/bin:/bin"})
+        patch.chdir(home / "project")
+        made = Reach("default")
+    with made:
+        yield made
+
+
+@pytest.mark.parametrize(("command", "expect"), CASES)
+def test_a_command_gets_the_verdict_that_it_is_owed(command, expect, reach, request):
+    if why := NEEDLESSLY_ASKED.get(command):
+        request.applymarker(pytest.mark.xfail(reason=why, strict=True))
+    decision = reach.check(command)
+    assert str(decision.verdict) in ACCEPTED[expect], f"{command!r}: {decision.reason}"
