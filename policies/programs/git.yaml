@@ -9,7 +9,7 @@ git:
   obeys: GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
     GIT_COMMITTER_DATE
   flags: -C=chdir -P|--no-pager --no-optional-locks --literal-pathspecs --version -c=git-option
-    -p|--paginate --no-replace-objects --glob-pathspecs --icase-pathspecs
+    --no-replace-objects --glob-pathspecs --icase-pathspecs
     --git-dir=code --work-tree=code --namespace=code --config-env=code
   commands:
     version: {}

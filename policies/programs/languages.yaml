@@ -5,7 +5,7 @@ python python3 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14:
   syntax: ordered
   operands: text*
   does: code runs Python
-  flags: -c -m -u -B -E -I -O -P -q -s -S -v -W= -X=
+  flags: -c -m -u -b -B -E -I -O -P -q -s -S -v -W= -X=
 
 node nodejs:
   about: -v|--version

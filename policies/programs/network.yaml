@@ -94,7 +94,7 @@ wget:
 ping ping6 traceroute tracepath mtr:
   operands: host*
   needs: network unconfined # raw sockets
-  flags: -c= -i= -w= -W= -s= -m= -q -n -4 -6 -D -v
+  flags: -c= -i= -I= -w= -W= -s= -m= -q -n -4 -6 -D -v
 
 dig host nslookup whois:
   operands: text*

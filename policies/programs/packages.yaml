@@ -125,7 +125,10 @@ npm:
   steered-by: NODE_OPTIONS NODE_PATH npm_config_* NPM_CONFIG_*
   shared-flags: -g|--global -s|--silent --json -w|--workspace=
   commands:
-    ls list: &npm-asks {operands: text*, does: read ./**, flags: --depth= -a|--all -l|--long --omit=}
+    ls list: &npm-asks
+      operands: text*
+      does: read ./**
+      flags: --depth= -a|--all -l|--long --omit=
     explain why: *npm-asks
     root: *npm-asks
     prefix: *npm-asks

@@ -84,7 +84,8 @@ pstree:
   reader: yes
   operands: text*
   needs: host owners
-  flags: -a -A -c -g -h -l -n -p -s -t -T -u -U
+  flags: -a|--arguments -A|--ascii -c -g -h -l|--long -n -p|--show-pids -s|--show-parents
+    -t -T -u -U
 
 pidof pwdx pmap lsof: # they look into other processes, which no sandbox allows
   operands: text*

@@ -33,7 +33,8 @@ class Transfer:
             opens = way == "copy" and not tree and self.behaviour.overwrites
             like = self.footprint.resolve(source) if opens else None
             self.place(target, entry=not opens, recursive=tree, like=like)
-            if way == "link" and (link := self.footprint.resolve(target, follow=False)):
+            is_link = way == "link" or (not opens and self._is_link(source))
+            if is_link and (link := self.footprint.resolve(target, follow=False)):
                 self.footprint.line.add_link(link)
 
     def place(
@@ -45,7 +46,8 @@ class Transfer:
             return
         path = self.footprint.resolve(target, follow=not entry)
         if path is None:
-            self.footprint.touch(Kind.DELETE, target)
+            if not self._is_unused(target):
+                self.footprint.touch(Kind.DELETE, target)
         elif os.path.isdir(path) and not os.path.islink(path):
             self.footprint.touch(Kind.DELETE, Unknown(under=(path,)))
         elif os.path.isfile(path) or (entry and os.path.lexists(path)):
@@ -79,6 +81,23 @@ class Transfer:
             return f"{place}/{'.' if name == '..' else name}"
         directory = self.footprint.resolve(place)
         return Unknown(under=(directory,)) if directory else ONE_WORD
+
+    def _is_unused(self, name: Arg) -> bool:
+        """No file's name starts as this one does, as with `notes.$(date +%s)`."""
+        if isinstance(name, str) or name.many or not name.under:
+            return False
+        parent, start = os.path.split(name.prefix)
+        directory = self.footprint.resolve(parent or ".")
+        if not start.strip(".") or directory is None:
+            return False
+        try:
+            return not any(each.startswith(start) for each in os.listdir(directory))
+        except OSError:
+            return False
+
+    def _is_link(self, name: Arg) -> bool:
+        path = self.footprint.resolve(name, follow=False)
+        return path is not None and (path in self.footprint.line.links or os.path.islink(path))
 
     def _is_directory(self, name: Arg, follow: bool = True) -> bool:
         path = self.footprint.resolve(name, follow)
