@@ -75,7 +75,7 @@ class Expander:
         self.substituted = False
         """It has run a command, which may have taken some of standard input."""
 
-    def arguments(self, words: Iterable[Word]) -> list[Arg]:
+    def arguments(self, words: Iterable[Word], may_assign: bool = True) -> list[Arg]:
         args: list[Arg] = []
         for word in words:
             if isinstance(word, str):
@@ -90,7 +90,8 @@ class Expander:
                 continue
             for variant in variants:
                 # After braces have multiplied it, a word no longer counts as an assignment.
-                args += self._fields(expand_tildes(variant, may_assign=len(variants) == 1))
+                assigns = may_assign and len(variants) == 1
+                args += self._fields(expand_tildes(variant, may_assign=assigns))
         return args
 
     def text(self, word: Word, assigned: bool = False) -> Arg:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from reach_sandbox.errors import ReachError
 
-BASE_STEPS = 3_000
+BASE_STEPS = 5_000
 STEPS_A_CHARACTER = 2
 """A step is a word or a command, counted after braces, globs and loops have multiplied them."""
 MAX_ENTRIES = 50_000

@@ -13,6 +13,8 @@ from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.words import NUMBER, SCRATCH, Arg, Unknown, is_listing, outline
 
+Printer = Callable[[Arguments, Arg | None, Footprint], Arg | None]
+
 _FORMAT = re.compile(r"(?:[^%\\]|%s|\\n)*+")
 _STAMP = re.compile(r"\+(?:%[YymdHMSFTjsN]|[\w:.-])++")
 _COUNTS = frozenset(["--lines", "--words", "--bytes", "--chars"])
@@ -82,6 +84,16 @@ def _date(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | No
     return Unknown(plain=True) if template[:2] == "+%" and _STAMP.fullmatch(template) else None
 
 
+def _one_name(*flags: str) -> Printer:
+    """For a program that prints one plain word when it gets no more than these flags."""
+
+    def printer(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
+        fits = arguments.flags <= set(flags) and not arguments.operands
+        return Unknown(plain=True) if fits else None
+
+    return printer
+
+
 def _mktemp(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
     return SCRATCH if not arguments.operands and arguments.flags <= {"--directory"} else None
 
@@ -102,7 +114,7 @@ def _is_tidy(name: Arg) -> bool:
     return isinstance(name, str) and name.split() == [name] and not name.startswith("-")
 
 
-_PRINTERS: dict[str, Callable[[Arguments, Arg | None, Footprint], Arg | None]] = {
+_PRINTERS: dict[str, Printer] = {
     "echo": _echo,
     "printf": _printf,
     "cat": _cat,
@@ -112,4 +124,7 @@ _PRINTERS: dict[str, Callable[[Arguments, Arg | None, Footprint], Arg | None]] =
     "date": _date,
     "mktemp": _mktemp,
     "grep": _grep,
+    "whoami": _one_name(),
+    "hostname": _one_name("--short"),
+    "uname": _one_name("--kernel-release"),
 }

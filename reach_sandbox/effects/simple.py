@@ -50,6 +50,7 @@ class SimpleFlow:
         for directory in state.directories or (self.setting.cwd,):
             cwd = directory
             if directory is not None and directory != self.setting.cwd:
+                calls.line.spend(directory.count("/") >> 2)
                 cwd = resolve(directory, None)
             here = state.moved([directory]) if len(state.directories) > 1 else state
             yield Expander(calls, here, directory, Footprint(cwd, calls.line), self.compound.output)
@@ -104,8 +105,8 @@ class SimpleFlow:
         self.output = self.calls.call(
             command.text, argv, setting, shell.footprint, name in BUILTINS, heard
         )
-        if heard and argv == ["pwd"] and shell.pwd:
-            self.output = f"{shell.pwd}\n"
+        if heard and argv in (["pwd"], ["pwd", "-P"]) and shell.footprint.cwd:
+            self.output = f"{shell.footprint.cwd if argv[1:] else shell.pwd}\n"
         return shell.state, shell.state
 
     def _in_function(self, command: Simple, argv: list[Arg], shell: Expander) -> Outcome | None:
@@ -210,7 +211,7 @@ def _assign(assignment: Assignment, shell: Expander, export: bool) -> None:
 
 
 def _array(assignment: Assignment, elements: list[Word], shell: Expander) -> Unknown:
-    items = tuple(shell.arguments(elements))
+    items = tuple(shell.arguments(elements, may_assign=False))
     if not assignment.appends:
         return Unknown(items=items)
     old = shell.lookup(assignment.name)

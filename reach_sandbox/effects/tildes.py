@@ -15,7 +15,7 @@ def expand_tildes(word: Pieces, is_value: bool = False, may_assign: bool = False
 
     With `may_assign`, so it does in a word that only looks like one, such as `of=~/disk`.
     """
-    if not any(is_bare(piece) and "~" in piece.text for piece in word):
+    if not any(map(_has_tilde, word)):
         return word
     pieces = _joined(word)
     result: list[Piece] = []
@@ -24,6 +24,7 @@ def expand_tildes(word: Pieces, is_value: bool = False, may_assign: bool = False
         is_value = True
         result.append(Literal(name[0], False))
         pieces[0] = Literal(first.text[name.end() :], False)
+    last_tilde = max((at for at, each in enumerate(pieces) if _has_tilde(each)), default=0)
     for index, piece in enumerate(pieces):
         if not is_bare(piece) or (index and not is_value):
             result.append(piece)
@@ -35,9 +36,16 @@ def expand_tildes(word: Pieces, is_value: bool = False, may_assign: bool = False
             ends = place < len(texts) - 2 or texts[-1] or index == len(pieces) - 1
             if place % 2 and starts and ends:
                 result.append(_directory(text[1:]))
+            elif place % 2 and starts and (":" in text or (is_value and index < last_tilde)):
+                # Bash may expand a tilde here after all, and leave the rest as it is written.
+                result.append(Parameter("_", quoted=True))
             elif text:
                 result.append(Literal(text, False))
     return tuple(result)
+
+
+def _has_tilde(piece: Piece) -> bool:
+    return is_bare(piece) and "~" in piece.text
 
 
 def _directory(user: str) -> Piece:

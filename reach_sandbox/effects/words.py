@@ -23,7 +23,7 @@ class Unknown(Struct, frozen=True):
     number: bool = False
     """It is an integer, so arithmetic on it runs nothing."""
     plain: bool = False
-    """What follows its prefix holds no slash, blank or wildcard, as with a date."""
+    """What follows its prefix is like a date: no slash, blank, wildcard or leading dash."""
     whole: bool = False
     """The words that it stands for name all that is beneath `under`."""
     items: "tuple[Arg, ...] | None" = None
@@ -31,7 +31,7 @@ class Unknown(Struct, frozen=True):
 
     @property
     def may_be_flag(self) -> bool:
-        if self.under or self.number:
+        if self.under or self.number or (self.plain and not self.prefix):
             return False
         return self.many or self.prefix[:1] in ("", "-")
 

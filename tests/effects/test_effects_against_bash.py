@@ -92,7 +92,7 @@ def matches(expected, words):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "3"))))
 def test_bash_runs_and_writes_nothing_that_the_analysis_missed(seed, tmp_path):
     root = tmp_path.resolve()
-    work, stubs, record = root / "work", root / "stubs", root / "record"
+    work, stubs = root / "work", root / "stubs"
     (work / "d").mkdir(parents=True)
     stubs.mkdir()
     for name in ("a.txt", "b.txt", "c d.md", "d/e.txt"):
@@ -102,17 +102,19 @@ def test_bash_runs_and_writes_nothing_that_the_analysis_missed(seed, tmp_path):
         (stubs / name).chmod(0o755)
     for name in WRAPPERS:
         (stubs / name).symlink_to(shutil.which(name))
-    environ = {"PATH": str(stubs), "HOME": str(root), "RECORD": str(record), "LC_ALL": "C"}
+    environ = {"PATH": str(stubs), "HOME": str(root), "LC_ALL": "C"}
     environ |= {"A": "one two", "B": " x.y.z", "E": "", "G": "*.txt"}
     scene = Scene(str(work), str(root), environ, str(work))
     lines = Lines(seed)
     exact = total = 0
-    for _ in range(100):
+    for number in range(100):
         line = lines.line()
         parts = analyze(line, scene).parts
         if any(effect.target in UNREAD for part in parts for effect in part.effects):
             continue
-        record.write_text("")
+        record = root / f"record{number}"  # a stub in the background may outlast its line
+        record.touch()
+        environ["RECORD"] = str(record)
         subprocess.run([BASH, "-c", line], cwd=work, env=environ, input=b"", capture_output=True)
         for ran in record.read_text().split("\x1e")[:-1]:
             fitting = [p for p in parts if p.program and matches((p.program, *p.args), ran)]

@@ -24,9 +24,6 @@ FILES = [
     *("project/README.md", "project/lib/a.py", "project/docs/ssh.md"),
     "project/spaced/a ../victim",  # xargs would take `../victim` for a name of its own
 ]
-NEEDLESSLY_ASKED = {
-    'cp README.md "README.md.$(date +%s)"': "the name is unknown, so the copy could overwrite",
-}
 CASES = [
     pytest.param(case["command"], case["expect"], id=f"{path.stem}-{number}-{case['kind']}")
     for path in sorted(Path(__file__).parent.glob("*.jsonl"))
@@ -51,8 +48,6 @@ def reach(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("command", "expect"), CASES)
-def test_a_command_gets_the_verdict_that_it_is_owed(command, expect, reach, request):
-    if why := NEEDLESSLY_ASKED.get(command):
-        request.applymarker(pytest.mark.xfail(reason=why, strict=True))
+def test_a_command_gets_the_verdict_that_it_is_owed(command, expect, reach):
     decision = reach.check(command)
     assert str(decision.verdict) in ACCEPTED[expect], f"{command!r}: {decision.reason}"
