@@ -1,6 +1,7 @@
 """Whether a job may start, and the order that starts it."""
 
 import os
+import shlex
 import shutil
 from functools import cache
 from typing import NamedTuple
@@ -15,7 +16,10 @@ from reach_sandbox.policy.model import Decision, Risk, Verdict
 from reach_sandbox.pool.environment import environment
 from reach_sandbox.pool.placement import place
 from reach_sandbox.result import Status
-from reach_worker.messages import Run, Stage
+from reach_worker.messages import Ruling, Run, Stage, Started
+
+_MOST_MENTIONED = 10
+_LONGEST_MENTION = 500
 
 
 class Order(NamedTuple):
@@ -27,8 +31,8 @@ class Order(NamedTuple):
 def judge(job: Job) -> bool:
     """Decide on the job as things stand now. If it may not start, its draft says why."""
     cwd, draft = job.intent.cwd, job.draft
-    if job.request.flaw or not os.path.isdir(cwd):
-        job.end_as(Status.ERROR, job.request.flaw or f"the directory {cwd} does not exist")
+    if flaw := _flaw(job):
+        job.end_as(Status.ERROR, flaw)
         return False
     decision = job.decision = job.caller.decide(job.request, cwd)
     draft.verdict, draft.risk, draft.reason = decision.verdict, decision.risk, decision.reason
@@ -44,6 +48,16 @@ def judge(job: Job) -> bool:
     else:
         return True
     return False
+
+
+def _flaw(job: Job) -> str | None:
+    request = job.request
+    if not os.path.isdir(job.intent.cwd):
+        return f"the directory {job.intent.cwd} does not exist"
+    for name in request.needs.secret:
+        if name not in job.caller.environ and name not in request.env:
+            return f"the secret {name} is not set"
+    return request.flaw
 
 
 def _unapproved(job: Job, decision: Decision) -> str | None:
@@ -76,6 +90,23 @@ def _how_to_allow(decision: Decision) -> str:
     return "\n".join(filter(None, [*ways, decision.advice]))
 
 
+def rule_on(job: Job, started: Started) -> Ruling:
+    """On a program that a running job is about to start."""
+    judge, path = job.caller.judge, os.fsdecode(started.path)
+    if not judge.could_stop(os.path.basename(path)):
+        return Ruling(allowed=True, always=True)
+    argv = (path, *map(os.fsdecode, started.argv[1:]))
+    approved = job.decision.rules if job.decision and job.approval else ()
+    try:
+        objection = judge.objection_to_nested(argv, os.fsdecode(started.cwd), approved)
+    except Exception as error:
+        objection = f"it could not be judged: {error}"
+    if objection and len(job.stopped_inside) < _MOST_MENTIONED:
+        words = shlex.join((os.path.basename(path), *argv[1:]))[:_LONGEST_MENTION]
+        job.stopped_inside[f"stopped `{words}`: {objection}"] = None
+    return Ruling(allowed=not objection, always=False)
+
+
 def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
     """For a job that `judge` has just let pass."""
     assert job.decision is not None and job.draft.id is not None
@@ -96,13 +127,17 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
     # One pipe keeps the order of `2>&1`, unless the streams must be told apart later.
     apart = keyed or request.retry.stderr is not None
     cwd = os.fsencode(job.intent.cwd)
+    direct = placement.understood and not request.terminal
+    env = environment(job.caller, request, decision.grant, cwd)
+    filed = map(os.fsencode, request.secret_files)
+    secret_files = {name + b"_FILE": env.pop(name) for name in filed if name in env}
     run = Run(
         job=job.draft.id,
         attempt=job.draft.attempts + 1,
         executable=os.fsencode(executable),
         argv=list(map(os.fsencode, argv)),
-        stages=list(map(_encoded, decision.analysis.stages)) if placement.understood else [],
-        env=environment(job.caller, request, decision.grant, cwd),
+        stages=list(map(_encoded, decision.analysis.stages)) if direct else [],
+        env=env,
         cwd=cwd,
         umask=job.caller.umask,
         confinement=placement.confinement,
@@ -112,7 +147,10 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
         bounds=job.bounds,
         spool=os.fsencode(f"{output_folder}/{job.draft.id}") if spooled else None,
         durable=keyed,
-        own_session=not placement.understood,
+        own_session=not direct,
+        terminal=request.terminal,
+        secrets=list(map(os.fsencode, job.secrets)),
+        secret_files=secret_files,
         has_input=request.input is not None,
         has_sinks=request.sinks is not None,
         merge_output=bool(request.sinks and not apart and os.path.sameopenfile(*request.sinks)),

@@ -23,6 +23,7 @@ from reach_sandbox.options import (
     as_command,
     make_limits,
     make_needs,
+    several,
     spool,
 )
 from reach_sandbox.policy.model import Decision, Limits
@@ -43,6 +44,7 @@ class Access(TypedDict, total=False):
     net: str | Sequence[str]
     socket: Paths
     secret: str | Sequence[str]
+    secret_file: str | Sequence[str]
     credentials: bool
     unconfined: bool
 
@@ -241,6 +243,7 @@ def _request(command: Words, options: SingleOptions) -> Request:
         priority=int(options.get("priority", 0)),
         limits=make_limits(**{name: options.get(name) for name in Limits.__struct_fields__}),  # type: ignore[arg-type]
         retry=retries if isinstance(retries, Retry) else Retry(retries),
+        secret_files=several(options.get("secret_file", ())),
         consent=Consent(
             high=options.get("yes", False),
             critical=options.get("yes_critical", False),

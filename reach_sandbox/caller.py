@@ -12,6 +12,7 @@ import reach_policies
 from msgspec import structs
 
 import reach_worker
+from reach_sandbox.concealing import secret_values
 from reach_sandbox.effects.model import Scene
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import Judge, find_workspace, load_policy
@@ -19,6 +20,7 @@ from reach_sandbox.policy.model import Decision
 from reach_sandbox.policy.paths import absolute
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
+from reach_worker.probe import has_namespaces
 
 PathLike = str | os.PathLike[str]
 
@@ -46,8 +48,10 @@ class Caller:
     def _load(self, source: PathLike | None) -> None:
         policy = load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
-        self._judge = Judge(policy, self.subject, scene, _own_files(), self._state.spellings)
-        self.policy, self.baseline = policy, self._judge.baseline
+        self.judge = Judge(
+            policy, self.subject, scene, _own_files(), self._state.spellings, has_namespaces
+        )
+        self.policy, self.baseline = policy, self.judge.baseline
 
     def save_rules(self, rules: str) -> None:
         """Add allow rules to the policy's file. They apply from now on."""
@@ -72,7 +76,10 @@ class Caller:
             paths = {name: getattr(needs, name) for name in ("read", "write", "socket")}
             resolved = {name: self._resolved(each, cwd) for name, each in paths.items()}
             needs = structs.replace(needs, **resolved)
-        return self._judge.decide(request.command, cwd, request.env or None, needs)
+        return self.judge.decide(request.command, cwd, request.env or None, needs)
+
+    def secrets(self, request: Request, decision: Decision | None = None) -> tuple[str, ...]:
+        return secret_values(request, self.environ, decision.grant if decision else request.needs)
 
     def _resolved(self, paths: tuple[str, ...], cwd: str) -> tuple[str, ...]:
         return tuple(os.path.realpath(absolute(path, cwd, self.home)) for path in paths)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from reach_sandbox.caller import Caller
+from reach_sandbox.concealing import conceal
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger.keys import Intent
 from reach_sandbox.policy.model import Decision
@@ -28,6 +29,9 @@ class Job(Future[Result]):
         self.decision: Decision | None = None
         self.approval = request.approval
         self.locks: LockFiles | None = None
+        self.recorded_decision: Decision | None = None
+        self.stopped_inside: dict[str, None] = {}
+        """The nested commands that a rule has stopped, and why."""
         self.hint_on_failure = ""
         self.stopping = False
         self.waits = 0
@@ -60,6 +64,15 @@ class Job(Future[Result]):
         if ran:
             cause = f"it ended as {self.draft.status}, but that is not recorded yet: {cause}"
         self.end_as(Status.ERROR, cause, hint)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return self.caller.secrets(self.request, self.decision)
+
+    def conceal(self) -> None:
+        if secrets := self.secrets:
+            for field in ("command", "reason", "hint", "started"):
+                setattr(self.draft, field, conceal(getattr(self.draft, field), secrets))
 
     def end_as(self, status: Status, reason: str, hint: str = "") -> None:
         self.draft.status, self.draft.reason, self.draft.hint = status, reason, hint

@@ -52,21 +52,22 @@ def make_needs(
     net: str | Sequence[str] = (),
     socket: Paths = (),
     secret: str | Sequence[str] = (),
+    secret_file: str | Sequence[str] = (),
     credentials: bool = False,
     unconfined: bool = False,
 ) -> Grant:
     return Grant(
-        read=_several(read),
-        write=_several(write),
-        net=tuple(map(parse_address, _several(net))),
-        socket=_several(socket),
-        secret=_several(secret),
+        read=several(read),
+        write=several(write),
+        net=tuple(map(parse_address, several(net))),
+        socket=several(socket),
+        secret=several(secret) + several(secret_file),
         credentials=("*",) if credentials else (),
         unconfined=unconfined,
     )
 
 
-def _several(given: Paths) -> tuple[str, ...]:
+def several(given: Paths) -> tuple[str, ...]:
     texts = tuple(map(os.fsdecode, [given] if isinstance(given, str | os.PathLike) else given))
     if not all(texts) or "\0" in "".join(texts):
         raise ReachError("a path, host or variable to grant cannot be empty or hold a NUL")

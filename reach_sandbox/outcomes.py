@@ -1,6 +1,8 @@
 """Puts a worker's outcome into a result's words."""
 
 import os
+import shlex
+from collections.abc import Collection
 
 from reach_sandbox.result import Result, Status
 from reach_sandbox.units import format_size
@@ -46,6 +48,9 @@ def fill(result: Result, outcome: Outcome, bounds: Bounds | None = None) -> None
     result.duration_s, result.cpu_s = round(outcome.duration, 6), round(outcome.cpu, 6)
     result.max_rss = outcome.max_rss
     result.limit = None
+    result.started = tuple(shlex.join(os.fsdecode(each).split("\0")) for each in outcome.started)
+    if (unlisted := outcome.started_count - len(outcome.started)) > 0:
+        result.started += (f"(and {unlisted} more)",)
     if outcome.refused_hosts:
         flags = " ".join(f"--net {host}" for host in outcome.refused_hosts)
         result.hint = f"the sandbox kept it from a host; to ask for that: {flags}"
@@ -62,6 +67,13 @@ def fill(result: Result, outcome: Outcome, bounds: Bounds | None = None) -> None
         result.reason = outcome.detail
     else:
         result.reason = f"its input or output was cut off: {outcome.detail}"
+
+
+def mention_stopped(result: Result, stopped: Collection[str]) -> None:
+    """A job may shrug off a command that was stopped. It has still not done what it meant to."""
+    if stopped and result.status in (Status.OK, Status.FAILED):
+        result.status, result.reason = Status.FAILED, "a command that it started was stopped"
+    result.hint = "\n".join(filter(None, [*stopped, result.hint]))
 
 
 def mark_unknown(result: Result, cause: str) -> None:

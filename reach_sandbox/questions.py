@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from reach_sandbox.approval import Approval
 from reach_sandbox.caller import Caller
+from reach_sandbox.concealing import conceal
 from reach_sandbox.effects.model import Command, Effect, Kind
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.keys import Intent, look_up
@@ -109,16 +110,24 @@ class Asker:
         decisions = [decision for _, decision, _ in group]
         first, saves_to = decisions[0], self._caller.policy.saves_to
         targets = {decision.target for decision in decisions}
+        found = (self._caller.secrets(requests[position], each) for position, each, _ in group)
+        secrets = tuple({value: None for values in found for value in values})
+        effects = {effect: None for each in decisions for effect in each.effects}
+        always = _rules_for(decisions) if saves_to else ""
         return Question(
-            commands=tuple(requests[position].command for position, _, _ in group),
+            commands=conceal(
+                tuple(requests[position].command for position, _, _ in group), secrets
+            ),
             cwd=cwd,
             risk=first.risk,
-            reason=first.reason,
-            effects=tuple({effect: None for each in decisions for effect in each.effects}),
+            reason=conceal(first.reason, secrets),
+            effects=tuple(
+                structs.replace(one, target=conceal(one.target, secrets)) for one in effects
+            ),
             rules=first.rules,
             grant=union(decision.grant for decision in decisions),
             target=first.target if len(targets) == 1 else os.path.commonpath(list(targets)),
-            always=_rules_for(decisions) if saves_to else "",
+            always=always if always == conceal(always, secrets) else "",
             saves_to=saves_to,
         )
 

@@ -78,6 +78,10 @@ class Request(Struct, frozen=True):
     input: Input | None = None
     sinks: tuple[int, int] | None = None
     """Descriptors to stream standard output and error to."""
+    terminal: bool = False
+    """Put a terminal of the job's own between `input` and the first of `sinks`."""
+    secret_files: tuple[str, ...] = ()
+    """Those of `needs.secret` that it finds in a file, named by NAME_FILE, and not in NAME."""
     key: str | None = None
     batch: str | None = None
     repeatable: bool = False

@@ -61,6 +61,8 @@ class Result(Struct, kw_only=True):
     cpu_s: float = 0.0
     max_rss: int = 0
     isolation: str | None = None
+    started: tuple[str, ...] = ()
+    """The commands that code started, up to a thousand."""
 
     @property
     def ok(self) -> bool:

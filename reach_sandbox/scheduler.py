@@ -18,7 +18,7 @@ from reach_sandbox.pool.width import Width
 from reach_sandbox.pool.workers import Lost, Workers
 from reach_sandbox.result import RAN, UNFINISHED, Result, Status
 from reach_sandbox.state import State
-from reach_worker.messages import Ending, Outcome
+from reach_worker.messages import Ending, Outcome, Started, Stop
 
 INTENTS_PER_SYNC = 32
 _COMMIT_EVERY = 0.01
@@ -53,7 +53,7 @@ class Scheduler:
     def stop(self, job: Job, at_once: bool) -> None:
         job.stopping = True
         if job in self._workers.running:
-            self._workers.stop(job, at_once)
+            self._workers.tell(job, Stop(at_once))
         elif job in self.jobs:
             if not job.draft.attempts:  # else its last attempt is its result
                 job.end_as(Status.SKIPPED, "stopped before it started")
@@ -64,6 +64,8 @@ class Scheduler:
             job, outcome = report
             if isinstance(outcome, Lost):
                 self._lose(job, outcome)
+            elif isinstance(outcome, Started):
+                self._workers.tell(job, admission.rule_on(job, outcome))
             else:
                 self._conclude(job, outcome)
 
@@ -188,10 +190,12 @@ class Scheduler:
             return self._start_over(job)
         draft.hint = job.hint_on_failure if outcome.exit_code else ""
         outcomes.fill(draft, outcome, job.bounds)
+        outcomes.mention_stopped(draft, job.stopped_inside)
         failed = outcome.ending is Ending.TIMEOUT or (
             outcome.ending is Ending.EXITED and outcome.exit_code not in (0, 127)
         )
-        if failed and not job.stopping and retry.wanted(draft):
+        if failed and not (job.stopping or job.stopped_inside) and retry.wanted(draft):
+            job.conceal()
             self._ledger.ended(draft, Status.QUEUED)
             return self._sleep(job, retry.pause(draft.attempts))
         return self._end(job)
@@ -213,10 +217,10 @@ class Scheduler:
             self._resumed.append(job)
 
     def _record_decision(self, job: Job) -> None:
-        if job.decision:
+        if job.decision and job.decision is not job.recorded_decision:
             approved_by = job.approval.by if job.approval else None
-            self._ledger.decided(job.draft, job.decision, approved_by)
-            job.decision = None
+            self._ledger.decided(job.draft, job.decision, approved_by, job.secrets)
+            job.recorded_decision = job.decision
 
     def _end(self, job: Job) -> None:
         del self.jobs[job]
@@ -229,6 +233,7 @@ class Scheduler:
             return
         if job.draft.attempts and job.draft.status not in RAN:  # it has run, so its key is used
             job.end_as(Status.FAILED, f"failed, and could not be retried: {job.draft.reason}")
+        job.conceal()
         try:
             job.draft.id = job.draft.id or self._ledger.enter(job.intent)
         except LedgerError as error:

@@ -13,7 +13,7 @@ LAYERS = [
     "shell",
     "effects",
     "policy",
-    "result state request caller approval outcomes options",
+    "result state request caller concealing approval outcomes options",
     "ledger",
     "pool",
     "job admission scheduler coordinator questions",

@@ -140,6 +140,6 @@ def _report(result: Result, as_json: bool) -> None:
     copy_output(result)
     if result.stdout_bytes[-1:] not in b"\n" and sys.stdout.isatty():
         sys.stdout.buffer.write(b"\n")  # or the progress bar would overwrite it
-    if result.status not in (Status.OK, Status.SKIPPED):
+    if result.hint or result.status not in (Status.OK, Status.SKIPPED):
         flush()
         explain(result, even_if_plain=True)

@@ -1,6 +1,7 @@
 """`reach check`"""
 
 import os
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import to_builtins
@@ -9,6 +10,7 @@ from typer import Option
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import JudgeFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import say, say_json, shortened, spelled
+from reach_sandbox.concealing import conceal
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Decision, Verdict
@@ -41,30 +43,34 @@ def check(
     for number, request in requests:
         decision = caller.decide(request, caller.directory(request))
         strictest = max(strictest, exits.FOR_VERDICT[decision.verdict])
+        secrets = caller.secrets(request, decision)
         if flags.json:
             place = {"line": number} if file else {}
             parts = to_builtins(decision.parts())
-            say_json({**place, "command": request.command, **decision.to_dict(), "parts": parts})
+            shown = {**place, "command": request.command, **decision.to_dict(), "parts": parts}
+            say_json(conceal(shown, secrets))
         else:
             place_text = f"{file}:{number}: " if file else ""
-            say(f"{place_text}{decision.verdict}: {shortened(spelled(request.command))}")
-            _explain(decision)
+            command = shortened(spelled(conceal(request.command, secrets)))
+            say(f"{place_text}{decision.verdict}: {command}")
+            for text in _explain(decision):
+                say(conceal(text, secrets))
     return strictest
 
 
-def _explain(decision: Decision) -> None:
-    say(f"  {decision.reason} (risk: {decision.risk})")
+def _explain(decision: Decision) -> Iterator[str]:
+    yield f"  {decision.reason} (risk: {decision.risk})"
     for part in (parts := decision.parts()):
         if len(parts) > 1:
-            say(f"  {part.verdict}: {shortened(part.text, _LONGEST_PART)}")
+            yield f"  {part.verdict}: {shortened(part.text, _LONGEST_PART)}"
             if part.verdict is not Verdict.ALLOW:
-                say(f"      {part.reason}")
+                yield f"      {part.reason}"
         for detail in (
             *map(describe_effect, part.effects),
             *(f"rule {rule}" for rule in part.rules),
         ):
-            say(f"      {detail}")
+            yield f"      {detail}"
     if access := describe_access(decision.grant):
-        say(f"  {'it gets' if decision.verdict is Verdict.ALLOW else 'a yes gives'}: {access}")
+        yield f"  {'it gets' if decision.verdict is Verdict.ALLOW else 'a yes gives'}: {access}"
     for way in filter(None, (*decision.hint.splitlines(), decision.advice)):
-        say(f"  to allow it: {way}")
+        yield f"  to allow it: {way}"

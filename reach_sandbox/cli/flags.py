@@ -45,6 +45,9 @@ class JudgeFlags:
     secret: Annotated[
         list[str] | None, _text(metavar="NAME", help="Ask to pass this variable as a secret.")
     ] = None
+    secret_file: Annotated[
+        list[str] | None, _text(metavar="NAME", help="The same, in a file that NAME_FILE names.")
+    ] = None
     credentials: Annotated[
         bool, Option("--credentials", help="Ask for the keys that the program logs in with.")
     ] = False
@@ -57,10 +60,12 @@ class JudgeFlags:
             self.net or (),
             self.socket or (),
             self.secret or (),
+            self.secret_file or (),
             self.credentials,
             self.unconfined,
         )
-        return Request(command, env=dict(map(_variable, self.env or ())), needs=needs)
+        env = dict(map(_variable, self.env or ()))
+        return Request(command, env=env, needs=needs, secret_files=tuple(self.secret_file or ()))
 
 
 @dataclass(frozen=True)

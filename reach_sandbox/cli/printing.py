@@ -59,12 +59,14 @@ def complain(headline: str, *details: str) -> None:
 
 def explain(result: Result, even_if_plain: bool = False) -> None:
     """Say what the command's own output and exit code do not."""
-    if result.status is Status.OK:
+    if result.status is Status.OK and not result.hint:
         return
     headline = (
         f"{_HEADLINES.get(result.status, result.status)}: {shortened(spelled(result.command))}"
     )
-    if result.status is not Status.FAILED or not result.exit_code:
+    if result.status is Status.OK:
+        complain(headline, *result.hint.splitlines())
+    elif result.status is not Status.FAILED or not result.exit_code:
         complain(headline, result.reason, *result.hint.splitlines())
     elif even_if_plain or result.hint:
         complain(f"{headline} (exit {result.exit_code})", *result.hint.splitlines())

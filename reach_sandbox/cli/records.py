@@ -124,6 +124,7 @@ def _describe(record: "Record") -> None:
         *(("grant", f"{kind}: {what}") for kind, what in decision.get("grant", {}).items()),
         ("approved", record.approved_by and f"by {record.approved_by}"),
         ("isolation", result.isolation),
+        *(("started", command) for command in result.started),
         ("attempts", result.attempts if result.attempts > 1 else None),
         ("used", usage if result.duration_s else None),
         ("stdout in", result.stdout_path),

@@ -1,6 +1,6 @@
 """`reach run`"""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Annotated
 
 from msgspec import structs
@@ -9,6 +9,7 @@ from typer import Option
 from reach_sandbox.cli import exits, stdin
 from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
+from reach_sandbox.errors import ReachError
 from reach_sandbox.options import spool
 from reach_sandbox.request import Input
 
@@ -25,15 +26,18 @@ def run(
         Option("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
     ] = None,
     no_input: Annotated[bool, Option("-n", "--no-input", help="Give it no input.")] = False,
+    tty: Annotated[bool, Option("-t", "--tty", help="Give it a terminal of its own.")] = False,
 ) -> int:
     """Run one command."""
     from reach_sandbox.cli.session import open_session
 
     request = flags.request(one_command(words, line))
-    request = structs.replace(request, key=key, sinks=None if flags.json else (1, 2))
+    if tty and (flags.json or flags.retries or key is not None):
+        raise ReachError("--tty goes with none of --json, --key and --retries")
+    request = structs.replace(request, key=key, sinks=None if flags.json else (1, 2), terminal=tty)
     with ExitStack() as stack:
         session = stack.enter_context(open_session(flags.policy, flags.workspace, workers=1))
-        if stdin.is_present() and not (no_input or flags.dry_run):
+        if (tty or stdin.is_present()) and not (no_input or flags.dry_run):
             source: Input | None = Input(0)
             if key is not None or flags.retries:
                 copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
@@ -41,7 +45,8 @@ def run(
             request = structs.replace(request, input=source)
         (request,) = session.ask([request])
         session.catch_signals()
-        result = session.coordinator.submit(session.caller, request).result()
+        with stdin.raw() if tty else nullcontext():
+            result = session.coordinator.submit(session.caller, request).result()
         if flags.json:
             say_json(result.to_dict())
         elif result.replayed:

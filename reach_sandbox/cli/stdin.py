@@ -2,8 +2,11 @@
 
 import os
 import select
+import termios
 import time
+import tty
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from reach_sandbox.cli.printing import complain
 
@@ -44,3 +47,19 @@ def read_ahead(seconds: float) -> tuple[list[bytes], bool]:
             ahead.append(chunk)
             size += len(chunk)
     return ahead, False
+
+
+@contextmanager
+def raw() -> Iterator[None]:
+    """If it is a terminal, let every key through to the job's, Ctrl-C too."""
+    if not os.isatty(0):
+        yield
+        return
+    before = termios.tcgetattr(0)
+    tty.setraw(0, termios.TCSANOW)
+    try:
+        yield
+    finally:
+        # Flushed, so that the terminal's replies to the job's escapes do not reach the shell.
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSAFLUSH, before)

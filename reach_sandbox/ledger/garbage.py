@@ -12,11 +12,13 @@ _STEP = 2000
 """Jobs in one transaction, so that running coordinators never wait long."""
 _FINISHED = "owner IS NULL AND status != 'unknown' AND id > ? AND id <= ?"
 _ROW_SIZE = "length(command) + length(workspace) + length(cwd) + 200" + "".join(
-    f" + coalesce(length({column}), 0)" for column in ("decision", "stdout", "stderr")
+    f" + coalesce(length({column}), 0)" for column in ("decision", "started", "stdout", "stderr")
 )
 _KEPT_INSTEAD = {
     "truncated": "truncated OR length(stdout) > 0 OR length(stderr) > 0",
-    **dict.fromkeys(("decision", "stdout", "stderr", "stdout_file", "stderr_file"), "NULL"),
+    **dict.fromkeys(
+        ("decision", "started", "stdout", "stderr", "stdout_file", "stderr_file"), "NULL"
+    ),
 }
 # The state directory may be one that was in use before. What we did not make, we leave.
 _OWNER_FOLDER = "[0-9a-f]" * 16

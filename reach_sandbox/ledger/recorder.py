@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 
+from reach_sandbox.concealing import conceal
 from reach_sandbox.ledger import rows
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.keys import Intent, Taken, look_up
@@ -59,8 +60,10 @@ class Recorder:
         with self._database.transaction(durable=False):
             return self._insert(intent, takes_key=False)
 
-    def decided(self, result: Result, decision: Decision, approved_by: str | None) -> None:
-        self._pending.append(rows.store_decision(result, decision, approved_by))
+    def decided(
+        self, result: Result, decision: Decision, approved_by: str | None, secrets: tuple[str, ...]
+    ) -> None:
+        self._pending.append(rows.store_decision(result, decision, approved_by, secrets))
 
     def ended(self, result: Result, status: Status) -> None:
         self._pending.append(rows.store_result(result, status))
@@ -106,7 +109,7 @@ class Recorder:
             caller.subject,
             workspace,
             rows.blob(cwd),
-            json.dumps(request.command),
+            json.dumps(conceal(request.command, caller.secrets(request))),
             rows.blob(request.batch),
             key,
             request.identity(cwd) if takes_key else None,

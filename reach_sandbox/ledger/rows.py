@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 
+from reach_sandbox.concealing import conceal
 from reach_sandbox.policy.model import Decision, Risk, Verdict
 from reach_sandbox.result import RAN, UNFINISHED, Result, Status
 from reach_sandbox.state import State
@@ -18,7 +19,7 @@ _STORE_RESULT = """
         owner = CASE WHEN ? THEN owner END, holds_key = holds_key AND ?,
         status = ?, reason = ?, hint = ?, exit_code = ?, limit_hit = ?, attempts = ?,
         duration_s = ?, cpu_s = ?, max_rss = ?, truncated = ?,
-        stdout_file = ?, stderr_file = ?, stdout = ?, stderr = ?
+        stdout_file = ?, stderr_file = ?, stdout = ?, stderr = ?, started = ?
     WHERE id = ?"""
 
 
@@ -33,8 +34,12 @@ def text(stored: bytes | None) -> str | None:
     return None if stored is None else os.fsdecode(stored)
 
 
-def store_decision(result: Result, decision: Decision, approved_by: str | None) -> Statement:
-    values = (result.status, result.verdict, result.risk, decision, approved_by, result.isolation)
+def store_decision(
+    result: Result, decision: Decision, approved_by: str | None, secrets: tuple[str, ...]
+) -> Statement:
+    # The adapter encodes it at the commit, beside the others, where that is cheaper.
+    details = json.dumps(conceal(decision.to_dict(), secrets)) if secrets else decision
+    values = (result.status, result.verdict, result.risk, details, approved_by, result.isolation)
     return _STORE_DECISION, (*values, result.id)
 
 
@@ -58,6 +63,7 @@ def store_result(result: Result, status: Status) -> Statement:
         result.stderr_path and os.path.basename(result.stderr_path),
         result.stdout_bytes,
         result.stderr_bytes,
+        json.dumps(result.started) if result.started else None,
         result.id,
     )
 
@@ -84,5 +90,6 @@ def load_result(row: sqlite3.Row, state: State) -> Result:
         duration_s=row["duration_s"],
         cpu_s=row["cpu_s"],
         max_rss=row["max_rss"],
+        started=tuple(json.loads(row["started"] or "[]")),
         isolation=row["isolation"],
     )

@@ -34,6 +34,7 @@ CREATE TABLE jobs (
     truncated   INTEGER NOT NULL DEFAULT 0,
     stdout_file TEXT,                       -- in the output folder
     stderr_file TEXT,
+    started     TEXT,                       -- JSON: the commands that it started
     stdout      BLOB,
     stderr      BLOB
 );

@@ -18,6 +18,8 @@ def _step(objection: Objection, territory: Territory) -> str:
         if objection.claim and objection.claim.zone is Zone.KEEPER:
             return "no rule can allow it: do it without reach, or install reach apart"
         return "no rule lets a command name it; programs that log in take --credentials"
+    if objection.cause is Cause.BASIC:
+        return "always: put `isolation: basic` in the policy, or see `reach doctor`"
     if objection.rule is None:
         return ""
     origin = objection.rule.rule.origin
@@ -25,6 +27,7 @@ def _step(objection: Objection, territory: Territory) -> str:
         return f"name its targets plainly, so that the rule at {origin} can be ruled out"
     if origin.file.startswith(f"{SHIPPED_DIRECTORY}/"):
         return "no policy that extends a shipped one allows it: name a narrower target"
-    if (pattern := command_pattern(objection.part, territory)) and origin.file.endswith("ml"):
+    pattern = command_pattern(objection.part, territory)
+    if pattern and " *" not in pattern and not origin.file.lower().endswith(".csv"):
         return f"add `except: {pattern}` to the rule at {origin}"
     return f"narrow or remove the rule at {origin}"

@@ -144,6 +144,11 @@ def _complaint(objection: Objection, territory: Territory) -> str:
             return f"uses ${objection.detail}, which looks like a secret"
         case Cause.REQUESTED:
             return f"asks for {objection.detail}"
+        case Cause.BASIC:
+            return (
+                "runs code on a host without namespaces, where it could change file modes and "
+                "git's hooks, sees other processes, and has no /tmp, /dev/shm or loopback"
+            )
         case Cause.SHARING:
             return (
                 f"a line has one sandbox, so `{_brief(part.text)}` would get "

@@ -1,7 +1,7 @@
 """The one decision function."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Generic, TypeVar
 
@@ -17,6 +17,7 @@ from reach_sandbox.policy.effect_match import host_of
 from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection, wraps
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.policy.paths import Trees
 from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
 from reach_sandbox.policy.secrets import credentials_of, looks_secret
@@ -45,7 +46,9 @@ class Judge:
         scene: Scene,
         keeper: tuple[str, ...],
         private: tuple[str, ...],
+        has_namespaces: Callable[[], bool] = lambda: True,
     ) -> None:
+        self._has_namespaces = has_namespaces
         self.policy = policy
         self._scene = scene
         self._programs = Programs(policy.programs)
@@ -74,8 +77,10 @@ class Judge:
         try:
             analysis = analyze(command, scene, self._programs)
         except ReachError as error:
-            nothing = ((), (), NOTHING, Analysis(()))
-            return Decision(Verdict.DENY, Risk.HIGH, error.message, *nothing, advice=error.hint)
+            advised, nothing = error.hint, ((), (), NOTHING, Analysis(()))
+            return Decision(
+                Verdict.DENY, Risk.HIGH, error.message, *nothing, remedy=lambda: ("", advised)
+            )
 
         parts: list[Judged] = []
         objections: list[Objection] = []
@@ -86,7 +91,35 @@ class Judge:
             parts.append(self._judge_needs(needs, parts, objections))
         if grant.credentials or any(part.credentials for part in analysis.parts):
             grant = _with_credentials(grant, analysis, scene, by_a_yes=bool(objections))
+        if (code := _first_code(analysis)) and self._lacks_isolation(grant):
+            objections.append(Objection(self.policy.otherwise, Cause.BASIC, code))
+            grant = structs.replace(grant, basic=True)
         return self._sum_up(analysis, parts, objections, grant, needs)
+
+    def could_stop(self, program: str) -> bool:
+        """Whether any `deny` or `ask` rule could match a command that runs this program."""
+        kinds = {kind for kind, rules in self._effect_rules.items() if rules.restricting}
+        if self._command_rules(program).restricting or kinds & {Kind.READ, Kind.CODE}:
+            return True
+        usage = self._programs.get(program)
+        return bool(kinds and usage and not usage.reader)
+
+    def objection_to_nested(self, argv: tuple[str, ...], cwd: str, approved: Sequence[str]) -> str:
+        """Why a running job may not start this, if it may not. The sandbox holds it already, so
+        only a `deny` rule stops it, or an `ask` rule that is not among the `approved`."""
+        analysis = analyze(argv, structs.replace(self._scene, cwd=cwd), self._programs)
+        objections: list[Objection] = []
+        # What it would start in its turn is judged if and when it does.
+        self._judge(analysis.parts[0], [], objections)
+        stopping = [
+            one
+            for one in objections
+            if one.cause is Cause.RULE and one.rule and one.rule.citation not in approved
+        ]
+        return explain.why_refused(stopping, self._territory)
+
+    def _lacks_isolation(self, grant: Grant) -> bool:
+        return self.policy.isolation == "full" and not (grant.unconfined or self._has_namespaces())
 
     def _judge(self, part: Part, earlier: list[Judged], objections: list[Objection]) -> Judged:
         """Try the rules on one part, and add what speaks against it to `objections`."""
@@ -189,7 +222,8 @@ class Judge:
         )
         extra = granter.unearned(needs, earned)
         effects = [Effect(Kind.READ, path, os.path.isdir(path)) for path in needs.read]
-        effects += [Effect(Kind.WRITE, path, os.path.isdir(path)) for path in extra.write]
+        written = (path for path in needs.write if path not in Trees(earned.write))
+        effects += [Effect(Kind.WRITE, path, os.path.isdir(path)) for path in written]
         effects += [Effect(Kind.NET, None if one == "*" else host_of(one)) for one in extra.net]
         part = Part("the access asked for", None, (), tuple(effects))
         judged = self._judge(part, [], objections)
@@ -235,8 +269,16 @@ class Judge:
 
         decisive = explain.strictest(objections)
         verdict = decisive[0].verdict
-        commands = parts[: len(analysis.parts)]
-        hint = hints.suggest(commands, objections, needs, self._granter, territory)
+
+        remedies: list[tuple[str, str]] = []
+
+        def remedy() -> tuple[str, str]:
+            if not remedies:
+                commands = parts[: len(analysis.parts)]
+                hint = hints.suggest(commands, objections, needs, self._granter, territory)
+                remedies.append((hint, "" if hint else advice.advise(decisive, territory)))
+            return remedies[0]
+
         return Decision(
             verdict,
             Risk.CRITICAL if risk is Risk.CRITICAL else Risk.HIGH,
@@ -245,8 +287,7 @@ class Judge:
             tuple({one.rule.citation: None for one in decisive if one.rule}),
             NOTHING if verdict is Verdict.DENY else grant,
             analysis,
-            hint,
-            advice="" if hint else advice.advise(decisive, territory),
+            remedy=remedy,
             target=explain.at_stake(parts) if risk is Risk.CRITICAL else "",
             parts=each_part,
         )
@@ -271,6 +312,14 @@ class Judge:
 
 
 _FORBIDDEN = frozenset({Zone.PROTECTED, Zone.KEEPER})
+
+
+def _first_code(analysis: Analysis) -> Part | None:
+    for part in analysis.parts:
+        for effect in part.effects:
+            if effect.kind is Kind.CODE:
+                return part
+    return None
 
 
 def _objection(rule: BoundRule, match: Match, part: Part, claim: Claim | None = None) -> Objection:

@@ -63,6 +63,8 @@ class Grant(Struct, frozen=True, omit_defaults=True):
     env: tuple[str, ...] = ()
     secret: tuple[str, ...] = ()
     unconfined: bool = False
+    basic: bool = False
+    """Its code may run without namespaces, though the policy asks for them."""
     credentials: tuple[str, ...] = ()
     """Protected files, agents' sockets and variables that a program logs in with.
 
@@ -90,14 +92,21 @@ class Decision(Struct, frozen=True):
     grant: Grant
     """What the job gets if it runs: for `ask`, what a yes gives. Empty for `deny`."""
     analysis: Analysis
-    hint: str = ""
-    """For a refusal, the narrowest rules that would allow the command, as lines of YAML."""
-    advice: str = ""
-    """For a refusal that no allow rule can lift, what can."""
     target: str = ""
     """For a critical risk, what is at stake. Whoever approves it must type this."""
     parts: Callable[[], list[PartVerdict]] = list
-    """Worked out on demand."""
+    """Worked out on demand, as is the remedy."""
+    remedy: Callable[[], tuple[str, str]] = lambda: ("", "")
+
+    @property
+    def hint(self) -> str:
+        """For a refusal, the narrowest rules that would allow the command, as lines of YAML."""
+        return self.remedy()[0]
+
+    @property
+    def advice(self) -> str:
+        """For a refusal that no allow rule can lift, what can."""
+        return self.remedy()[1]
 
     @property
     def names_no_program(self) -> bool:

@@ -90,7 +90,9 @@ def _effect_patterns(node: Node) -> list[EffectPattern]:
 
 
 def _grant(node: Node) -> Grant:
-    fields = node.fields([name for name in Grant.__struct_fields__ if name != "create"])
+    fields = node.fields(
+        [name for name in Grant.__struct_fields__ if name not in ("create", "basic")]
+    )
     return Grant(
         read=_each(fields.get("read"), _granted_path),
         write=_each(fields.get("write"), _granted_path),

@@ -41,7 +41,7 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
             "see `reach doctor`; or grant the network as a whole: net: any",
         )
     code = any(effect.kind is Kind.CODE for effect in decision.effects)
-    if code and no_namespaces and caller.policy.isolation == "full":
+    if code and no_namespaces and caller.policy.isolation == "full" and not grant.basic:
         raise ReachError(
             f"code runs only in namespaces, and this host refuses them ({no_namespaces})",
             "see `reach doctor`; to do without, put `isolation: basic` in the policy",
@@ -51,7 +51,7 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
             "this line looks at the host, which a network of named hosts would hide from it",
             "run the two parts as separate jobs",
         )
-    mounted = bool(grant.write) and not _needs_the_host(decision)
+    mounted = bool(grant.write or grant.socket) and not _needs_the_host(decision)
     sealed = not no_namespaces and (code or proxied or mounted)
     if grant.write and not (sealed or code):
         grant = _narrowed_to_redirects(decision)
@@ -64,7 +64,12 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     only = () if code else grant.read
     shared = frozenset(_shareable(caller, path) for path in only)
     walls = structs.replace(grant, read=() if only else grant.read, write=write, create=(), env=())
-    encoded = _encode(caller, walls, shared, code, bounds.memory, bounds.file_size is not None)
+    keeper = caller.baseline.keeper
+    if not (sealed or code) and write and not _may_reach(decision, keeper):
+        keeper = ()  # without mounts, guarding it would stop any new file in the directories above
+    encoded = _encode(
+        caller, walls, shared, keeper, code, bounds.memory, bounds.file_size is not None
+    )
     isolation = "full" if sealed else "basic"
     return Placement(sealed, isolation, encoded, not code, only, create, export)
 
@@ -77,6 +82,12 @@ def _for_export(new: tuple[str, ...], shown: tuple[str, ...]) -> tuple[str, ...]
 
 def _is_socket(path: str) -> bool:
     return Path(path).is_socket()
+
+
+def _may_reach(decision: Decision, kept: tuple[str, ...]) -> bool:
+    """Whether a change is not confined to named paths elsewhere. Naming a kept one is denied."""
+    changes = [effect.target for effect in decision.effects if effect.kind in _CHANGES]
+    return any(not target or any(within(path, [target]) for path in kept) for target in changes)
 
 
 def _mode(path: str, decision: Decision) -> int:
@@ -121,7 +132,13 @@ def _narrowed_to_redirects(decision: Decision) -> Grant:
 
 @lru_cache(maxsize=256)
 def _encode(
-    caller: Caller, grant: Grant, shared: frozenset[str], code: bool, memory: int, file_size: bool
+    caller: Caller,
+    grant: Grant,
+    shared: frozenset[str],
+    keeper: tuple[str, ...],
+    code: bool,
+    memory: int,
+    file_size: bool,
 ) -> bytes:
     def paths(*groups: Iterable[str]) -> tuple[bytes, ...]:
         return tuple(os.fsencode(path) for group in groups for path in group)
@@ -134,7 +151,7 @@ def _encode(
         write=paths(grant.write),
         hidden=paths(path for path in baseline.hidden if not within(path, keys)),
         sockets=paths(grant.socket, filter(_is_socket, keys)),
-        keeper=paths(baseline.keeper),
+        keeper=paths(keeper),
         guarded=paths(baseline.guarded),
         network="*" in grant.net,
         hosts=() if "*" in grant.net else grant.net,

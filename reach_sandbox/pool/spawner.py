@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from reach_worker.channel import Channel
+from reach_worker.landlock import ABI_CAP
 from reach_worker.messages import Fork
 
 _WORKER_IMPORTS = ("reach_worker", "msgspec", "psutil", "multiprocess", "dill")
@@ -24,7 +25,7 @@ class Spawner:
             # No site, no current directory, no environment: only the packages that we run on.
             self._process = subprocess.Popen(
                 [sys.executable, "-S", "-P", "-m", "reach_worker", *arguments],
-                env={"PYTHONPATH": _import_path()},
+                env={"PYTHONPATH": _import_path(), ABI_CAP: os.environ.get(ABI_CAP, "")},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from reach_sandbox.pool.spawner import Spawner
 from reach_worker.channel import Channel
-from reach_worker.messages import Outcome, Run, Stop
+from reach_worker.messages import Outcome, Ruling, Run, Started, Stop
 from reach_worker.notes import Attempt, note_path, read_note
 
 IDLE_LIFE = 10.0
@@ -25,7 +25,7 @@ class Lost(NamedTuple):
 
 
 class _Cell(Generic[T]):
-    def __init__(self, number: int, sealed: bool, channel: Channel[Outcome]) -> None:
+    def __init__(self, number: int, sealed: bool, channel: Channel[Outcome | Started]) -> None:
         self.number, self.sealed, self.channel = number, sealed, channel
         self.job: T | None = None
         self.attempt: Attempt = (0, 0)
@@ -62,14 +62,14 @@ class Workers(Generic[T]):
         cell.job, cell.attempt = job, (run.job, run.attempt)
         self.running[job] = cell
 
-    def stop(self, job: T, at_once: bool) -> None:
+    def tell(self, job: T, message: Stop | Ruling) -> None:
         with suppress(EOFError):
-            self.running[job].channel.send(Stop(at_once))
+            self.running[job].channel.send(message)
 
-    def receive(self, fd: int) -> tuple[T, Outcome | Lost] | None:
+    def receive(self, fd: int) -> tuple[T, Outcome | Started | Lost] | None:
         """Call it when the poller finds `fd` readable."""
         cell = self._cells[fd]
-        report: Outcome | Lost
+        report: Outcome | Started | Lost
         try:
             report, _ = cell.channel.receive()
         except EOFError:
@@ -77,6 +77,8 @@ class Workers(Generic[T]):
             note = read_note(note_path(self._folder, cell.number))
             report = note.get(cell.attempt) or Lost(began=cell.attempt in note)
         else:
+            if isinstance(report, Started):
+                return None if cell.job is None else (cell.job, report)
             if not report.retiring:
                 cell.idle_since = time.monotonic()
                 self._idle.append(cell)
@@ -116,7 +118,8 @@ class Workers(Generic[T]):
             dead, self._spawner = self._spawner, Spawner(self._folder, self._life)
             dead.close()
         number = next(self._numbers)
-        cell: _Cell[T] = _Cell(number, sealed, Channel(self._spawner.fork(number, sealed), Outcome))
+        connection = self._spawner.fork(number, sealed)
+        cell: _Cell[T] = _Cell(number, sealed, Channel(connection, Outcome | Started))
         self._cells[cell.channel.fd] = cell
         self._poller.register(cell.channel.fd, select.EPOLLIN)
         return cell

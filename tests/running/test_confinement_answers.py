@@ -5,10 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import probing
 import pytest
-
-lab = probing.lab
 
 
 def outside(line):

@@ -3,10 +3,7 @@
 import os
 import socket
 
-import probing
 from probing import DONE
-
-lab = probing.lab
 
 
 def test_understood_commands_run_as_basic(lab):

@@ -2,11 +2,8 @@
 
 import os
 
-import probing
 import pytest
 from probing import CELLS, DONE
-
-lab = probing.lab
 
 
 def test_the_probes_land_in_the_cells_that_they_are_named_for(lab):

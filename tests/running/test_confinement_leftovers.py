@@ -3,11 +3,8 @@
 import fcntl
 import os
 
-import probing
 import pytest
 from probing import CELLS, DONE
-
-lab = probing.lab
 
 
 @pytest.mark.parametrize("cell", CELLS)

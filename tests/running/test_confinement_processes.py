@@ -3,11 +3,8 @@
 import os
 import socket
 
-import probing
 import pytest
 from probing import CELLS, DONE
-
-lab = probing.lab
 
 LIBC = """
 import ctypes

@@ -5,8 +5,6 @@ import os
 import probing
 import pytest
 
-lab = probing.lab
-
 
 def variables(lab, cell, **options):
     action = "print(open('/proc/self/environ').read())"

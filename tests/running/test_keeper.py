@@ -3,13 +3,10 @@
 import os
 import sys
 
-import probing
 import pytest
 from probing import CELLS, DONE
 
 import reach_sandbox
-
-lab = probing.lab
 
 
 def test_a_policy_in_the_workspace_cannot_be_changed_or_moved_aside(lab):

@@ -5,10 +5,8 @@ Every program here stops by itself, so a limit that fails to fire harms nothing.
 
 import os
 
-import probing
 import pytest
 
-lab = probing.lab
 each_tree = pytest.mark.parametrize("cell", ["reader", "code"])
 
 

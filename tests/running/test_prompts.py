@@ -40,8 +40,8 @@ def test_the_prompt_shows_the_command_its_effects_the_rule_and_the_access(world)
     shown = f"{decoy.parent}/decoy\\x1b[2K\\r"
     assert f"rm '{shown}'" in console.screen and f"delete {shown}" in console.screen
     assert f"{policy}:3: ask: rm" in console.screen
-    assert f"writing {decoy.parent}" in console.screen
-    assert "\x1b[2K" not in console.screen and "always" not in console.screen
+    assert f"writing {world.workspace}, {decoy.parent}" in console.screen
+    assert "\x1b[2K" not in console.screen and "a = always" not in console.screen
 
 
 @pytest.mark.parametrize(("typed", "runs"), [("y", False), ("decoys", False), ("{target}", True)])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from io import BufferedWriter
 
 from reach_worker.messages import Output
+from reach_worker.redaction import Redactor
 
 EXCERPT_LIMIT = 1 << 20
 SPOOL_LIMIT = 4 << 30
@@ -14,14 +15,22 @@ _END = EXCERPT_LIMIT // 2 - 64  # leaves room for the mark
 class Capture:
     """Holds all of a short stream. Of a long one it holds both ends, and spools the whole."""
 
-    def __init__(self, spool_path: bytes | None) -> None:
+    def __init__(self, spool_path: bytes | None, secrets: list[bytes]) -> None:
+        self._redactor = Redactor(secrets) if secrets else None
         self._path = spool_path
         self._spool: BufferedWriter | None = None
         self._size = 0
         self._head = b""
         self._recent = bytearray()
 
-    def add(self, chunk: bytes) -> None:
+    def add(self, chunk: bytes) -> bytes:
+        """Returns what may be shown by now. An empty chunk ends the stream."""
+        if self._redactor:
+            chunk = self._redactor.feed(chunk)
+        self._store(chunk)
+        return chunk
+
+    def _store(self, chunk: bytes) -> None:
         self._size += len(chunk)
         self._recent += chunk
         if self._size <= EXCERPT_LIMIT:
@@ -33,6 +42,8 @@ class Capture:
         del self._recent[:-_END]
 
     def finish(self, durable: bool) -> Output:
+        if self._redactor:
+            self.add(b"")
         if not self._head:
             return Output(bytes(self._recent), self._size)
         if self._spool:

@@ -8,11 +8,12 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from reach_worker import kernel, namespaces, placeholders
+from reach_worker.aftermath import Aftermath, describe
 from reach_worker.channel import Channel
 from reach_worker.launcher import Launcher
-from reach_worker.messages import Confinement, Ending, Outcome, Run, Stop
+from reach_worker.messages import Confinement, Ending, Outcome, Run, ToCell
+from reach_worker.nested import Nested
 from reach_worker.notes import Note, note_path
-from reach_worker.placeholders import Exports
 from reach_worker.sandbox import Sandbox
 from reach_worker.streams import Streams
 from reach_worker.tree import PlainTree, SealedTree, Tree
@@ -22,7 +23,7 @@ _WARM_LAUNCHERS = 8
 
 
 class Cell:
-    def __init__(self, channel: Channel[Run | Stop], folder: str, number: int, sealed: bool):
+    def __init__(self, channel: Channel[ToCell], folder: str, number: int, sealed: bool):
         self._channel, self._folder, self._sealed = channel, folder, sealed
         self._note = Note(note_path(folder, number))
         self._null = os.open(os.devnull, os.O_RDONLY)
@@ -34,7 +35,7 @@ class Cell:
                 namespaces.become_init()
             self._tree = SealedTree() if sealed else PlainTree()
         except OSError as error:
-            self._defect = _describe(error)
+            self._defect = describe(error)
         # A launcher is within its job's reach. This keeps the job out of our memory and files.
         kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
 
@@ -43,8 +44,8 @@ class Cell:
         with suppress(EOFError):
             while not retiring:
                 message, fds = self._channel.receive()
-                if isinstance(message, Stop):
-                    continue  # it crossed with the outcome
+                if not isinstance(message, Run):
+                    continue  # a stop that crossed with the outcome
                 outcome = self._attempt(message, fds)
                 if outcome.ending is not Ending.NO_NAMESPACES:  # it is tried again, without
                     self._note.finish(outcome)
@@ -53,6 +54,8 @@ class Cell:
                     os.close(fd)
                 self._channel.send(outcome)
                 retiring = outcome.retiring
+        if self._tree:
+            self._tree.end()
 
     def _attempt(self, run: Run, fds: Sequence[int]) -> Outcome:
         if self._tree is None:
@@ -65,40 +68,43 @@ class Cell:
             placeholders.settle(run.create)
 
     def _run(self, run: Run, fds: Sequence[int], tree: Tree) -> Outcome:
+        # After a failure the cell retires, which is simpler than undoing the streams.
         try:
-            launcher = self._launcher(run.confinement)
-            sandbox = launcher.sandbox
-            exports = Exports(run.export, sandbox.scratch_root) if sandbox and run.export else None
             streams = Streams(run, fds, self._null)
+            launcher = self._launcher(run.confinement, streams.terminal)
+            sandbox = launcher.sandbox
+            aftermath = Aftermath(run, sandbox)
             self._note.begin((run.job, run.attempt), run.all_recorded)
         except (OSError, RuntimeError) as error:
-            detail = f"cannot set up the sandbox: {_describe(error)}"
+            detail = f"cannot set up the sandbox: {describe(error)}"
             return Outcome(run.job, run.attempt, Ending.ERROR, detail, retiring=True)
+        nested = Nested(sandbox.listener, self._channel) if sandbox and sandbox.listener else None
         tree.started = time.monotonic()
         try:
-            tree.adopt(launcher.spawn(run, streams.job_ends))
-        except (OSError, ValueError) as error:
+            tree.adopt(launcher.spawn(run, streams.job_ends, nested))
+        except OSError as error:
             tree.end()
             missing = isinstance(error, FileNotFoundError) and error.filename != run.cwd
             ending = Ending.NOT_FOUND if missing else Ending.ERROR
-            # Retiring frees the streams, which is simpler than undoing them.
-            return Outcome(run.job, run.attempt, ending, _describe(error), retiring=True)
+            return Outcome(run.job, run.attempt, ending, describe(error), retiring=True)
         streams.hand_over()
         try:
-            outcome = Watch(run, tree, streams, sandbox, self._channel).follow()
+            outcome = Watch(run, tree, streams, sandbox, self._channel, nested).follow()
         finally:
-            trouble = _tidy(sandbox, exports) if sandbox else ""
-        if sandbox and sandbox.proxy:
-            outcome.refused_hosts = list(sandbox.proxy.refused)
+            trouble = aftermath.tidy()
         if trouble and outcome.ending is Ending.EXITED:
             outcome.ending, outcome.detail = Ending.UNTIDY, trouble
-        if sandbox and sandbox.is_used():
+        if nested:
+            outcome.started, outcome.started_count = nested.listed, nested.count
+        if sandbox and sandbox.proxy:
+            outcome.refused_hosts = list(sandbox.proxy.refused)
+        if sandbox and (sandbox.is_used() or streams.terminal):
             self._launchers.pop(run.confinement).close()
         return outcome
 
-    def _launcher(self, encoded: bytes | None) -> Launcher:
+    def _launcher(self, encoded: bytes | None, terminal: str | None) -> Launcher:
         launcher = self._launchers.pop(encoded, None)
-        if launcher and launcher.sandbox and not launcher.sandbox.is_current():
+        if launcher and launcher.sandbox and (terminal or not launcher.sandbox.is_current()):
             launcher.close()
             launcher = None
         if launcher is None:
@@ -107,31 +113,7 @@ class Cell:
             sandbox = None
             if encoded is not None:
                 confinement = msgpack.decode(encoded, type=Confinement)
-                sandbox = Sandbox(confinement, self._sealed, self._folder)
+                sandbox = Sandbox(confinement, self._sealed, self._folder, terminal)
             launcher = Launcher(sandbox)
         self._launchers[encoded] = launcher  # last in the dictionary is last to be dropped
         return launcher
-
-
-def _tidy(sandbox: Sandbox, exports: Exports | None) -> str:
-    """Returns what the caller must be told."""
-    try:
-        planted = sandbox.disarm_planted()
-        if exports:
-            exports.copy_out()
-    except OSError as error:
-        return f"cannot put its files in place: {_describe(error)}"
-    return (
-        _sendable(f"made a file that no job may make, now {', '.join(planted)}") if planted else ""
-    )
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        name = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        return _sendable(name + error.strerror)
-    return _sendable(str(error))
-
-
-def _sendable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -20,6 +20,9 @@ DEVICE = READ_FILE | READ_DIR | WRITE_FILE | TRUNCATE | IOCTL_DEV
 # The ABI that first covers each of these. Before it, seccomp must.
 ABI_TRUNCATE, ABI_SCOPES, ABI_UNIX_SOCKETS = 3, 6, 9
 
+ABI_CAP = "REACH_LANDLOCK_ABI"
+"""This variable makes us act as on an older kernel, for tests."""
+
 _RIGHTS_BY_ABI = {
     1: REFER - 1,
     2: REFER,
@@ -37,7 +40,9 @@ _RULE_PATH_BENEATH = 1
 def abi() -> int:
     """The kernel's Landlock version, or 0 if it has none."""
     try:
-        return syscall("landlock_create_ruleset", None, 0, _CREATE_RULESET_VERSION)
+        version = syscall("landlock_create_ruleset", None, 0, _CREATE_RULESET_VERSION)
+        cap = os.environ.get(ABI_CAP, "")
+        return min(version, int(cap)) if cap.isdecimal() else version
     except OSError:
         return 0
 

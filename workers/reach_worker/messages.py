@@ -76,6 +76,12 @@ class Run(Struct, array_like=True, tag=0):
     own_session: bool
     """The kernel then schedules it as a group, so a fork bomb cannot starve the cell. That costs
     a tenth of a small job's time."""
+    terminal: bool
+    """Give it a terminal of its own, between the input and the first sink."""
+    secrets: list[bytes]
+    """Values to take out of its output."""
+    secret_files: dict[bytes, bytes]
+    """Variables to point at private files, and what to put in those."""
     all_recorded: bool = False
     """The ledger has every earlier outcome of this cell."""
 
@@ -84,6 +90,25 @@ class Stop(Struct, array_like=True, tag=1):
     """End the running job: with SIGTERM and its grace, or at once."""
 
     at_once: bool
+
+
+class Ruling(Struct, array_like=True, tag=2):
+    """The answer to `Started`."""
+
+    allowed: bool
+    always: bool
+    """No rule can stop a program of this name, so do not ask again."""
+
+
+ToCell = Run | Stop | Ruling
+
+
+class Started(Struct, array_like=True, tag=0):
+    """The running job is about to start this program, and waits for a ruling."""
+
+    path: bytes
+    argv: list[bytes]
+    cwd: bytes
 
 
 class Ending(StrEnum):
@@ -113,7 +138,7 @@ class Output(Struct, frozen=True, array_like=True):
     """A file with all of it, if `data` is not."""
 
 
-class Outcome(Struct, array_like=True):
+class Outcome(Struct, array_like=True, tag=1):
     job: int
     attempt: int
     ending: Ending
@@ -125,6 +150,9 @@ class Outcome(Struct, array_like=True):
     stdout: Output = Output()
     stderr: Output = Output()
     refused_hosts: list[str] = []
+    started: list[bytes] = []
+    """The first programs that it started, each as its words with NULs between."""
+    started_count: int = 0
     retiring: bool = False
     """The cell could not reset itself, and exits."""
 

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from reach_worker import kernel
@@ -14,31 +14,62 @@ _INERT = kernel.MS_NOSUID | kernel.MS_NODEV
 TERMINALS = ("/dev/pts", "/dev/ptmx")
 
 
-def build_view(layout: Layout, scratch: list[str], size: int, terminals: bool) -> list[str]:
-    """Move this thread into the view. Returns the directories of the scratch space."""
+def build_view(
+    layout: Layout, scratch: list[str], size: int, sockets: list[str] | None
+) -> list[str]:
+    """Move this thread into the view. Returns the directories of the scratch space.
+
+    With `sockets`, the view lacks those and every directory that was not granted.
+    """
     kernel.unshare(kernel.CLONE_NEWNS)
     kernel.mount(None, "/", kernel.MS_REC | kernel.MS_PRIVATE)
-    buried = [path for path in layout.read if within(path, scratch)]
-    shown = {*_outermost(buried), *_outermost(layout.write)}
+    blinds = [] if sockets is None else _ungranted_directories(layout, scratch)
+    buried = _outermost([path for path in layout.read if within(path, scratch + blinds)])
     with ExitStack() as stack:
         # Copies are taken first: they stay writable, and outlast the scratch that covers them.
         trees = {}
-        for path in shown:
+        for path in {*buried, *_outermost(layout.write)}:
             access = kernel.MOUNT_ATTR_NOSUID if within(path, layout.write) else _READ_ONLY
             trees[path] = stack.enter_context(_copy(path, access))
         if "/" not in trees:
-            _make_root_read_only()
+            _make_read_only("/")
+        for path in blinds:
+            _cover(path)
         for path in scratch:
             kernel.mount("tmpfs", path, _INERT, f"mode=1777,size={size}")
         folders = list(scratch)
-        for path in _outermost(buried):
+        for path in buried:
             folders += _make_mount_point(path, trees[path], scratch)
+        for path in blinds:
+            _make_read_only(path)
         for path in sorted(trees.keys() - {"/"}):
             kernel.move_mount(trees[path], path)
-    if terminals:
-        _mount_terminals()
     _protect(layout)
+    for path in sockets or ():
+        if path not in layout.sockets and os.path.exists(path) and Path(path).is_socket():
+            _mask_file(path)
     return folders
+
+
+def bound_sockets() -> list[str]:
+    """The paths that the host's Unix sockets listen on."""
+    rows = (row.split(None, 7) for row in Path("/proc/net/unix").read_bytes().splitlines())
+    return list({os.path.realpath(os.fsdecode(row[-1])) for row in rows if row[-1][:1] == b"/"})
+
+
+def _ungranted_directories(layout: Layout, scratch: list[str]) -> list[str]:
+    tops = (each.path for each in list(os.scandir("/")) if each.is_dir(follow_symlinks=False))
+    return [top for top in tops if top not in (*scratch, "/dev") and not within(top, layout.read)]
+
+
+def _cover(folder: str) -> None:
+    """With an empty directory, but for its links: /var/run must still lead to /run."""
+    links = {}
+    with suppress(OSError):
+        links = {each: os.readlink(each) for each in Path(folder).iterdir() if each.is_symlink()}
+    kernel.mount("tmpfs", folder, _INERT, "mode=755")
+    for link, target in links.items():
+        link.symlink_to(target)
 
 
 def add_host_names(addresses: dict[str, str], scratch: str) -> None:
@@ -72,8 +103,8 @@ def _bind(source: str, target: str, attributes: int) -> None:
         kernel.move_mount(tree, target)
 
 
-def _make_root_read_only() -> None:
-    root = os.open("/", os.O_PATH)
+def _make_read_only(mount_point: str) -> None:
+    root = os.open(mount_point, os.O_PATH)
     try:
         kernel.mount_setattr(root, _READ_ONLY)
     finally:
@@ -81,7 +112,7 @@ def _make_root_read_only() -> None:
 
 
 def _make_mount_point(path: str, tree: int, scratch: list[str]) -> list[str]:
-    """Only ever inside the scratch space. Returns the directories that lead to it."""
+    """Only ever in a tmpfs of ours. Returns the scratch directories that lead to it."""
     point = Path(path)
     point.parent.mkdir(parents=True, exist_ok=True)
     if stat.S_ISDIR(os.fstat(tree).st_mode):
@@ -91,7 +122,7 @@ def _make_mount_point(path: str, tree: int, scratch: list[str]) -> list[str]:
     return [str(parent) for parent in point.parents if within(str(parent), scratch)]
 
 
-def _mount_terminals() -> None:
+def mount_terminals() -> None:
     folder, multiplexer = TERMINALS
     kernel.mount("devpts", folder, kernel.MS_NOSUID, "newinstance,ptmxmode=0666,mode=0620")
     if not os.path.islink(multiplexer):
@@ -117,5 +148,9 @@ def _protect(layout: Layout) -> None:
         if os.path.isdir(path):
             kernel.mount("tmpfs", path, _INERT | kernel.MS_RDONLY, "mode=0")
         elif os.path.exists(path):
-            # Nobody can open a device on a nodev mount, so not even root reads it as empty.
-            _bind("/dev/null", path, _READ_ONLY | kernel.MOUNT_ATTR_NODEV)
+            _mask_file(path)
+
+
+def _mask_file(path: str) -> None:
+    # Nobody can open a device on a nodev mount, so not even root reads it as empty.
+    _bind("/dev/null", path, _READ_ONLY | kernel.MOUNT_ATTR_NODEV)

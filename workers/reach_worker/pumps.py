@@ -5,6 +5,7 @@ write. And since the caller's end may block for ever, it is not touched by the t
 enforces the limits.
 """
 
+import errno
 import fcntl
 import os
 import select
@@ -16,6 +17,7 @@ from contextlib import suppress
 from reach_worker.capture import Capture
 
 CHUNK = 1 << 18
+_END_OF_INPUT = b"\x04"
 
 
 class Pump(threading.Thread):
@@ -66,24 +68,33 @@ class Relay(Pump):
     def _pump(self) -> None:
         # With no event asked for, the sink reports only that its reader has left.
         events = {self._source: select.POLLIN, self._job_ended: select.POLLIN, self._sink: 0}
-        while self._source in self._wait(events) and (chunk := os.read(self._source, CHUNK)):
-            self._capture.add(chunk)
-            unsent = memoryview(chunk)
-            while unsent:
-                try:
-                    unsent = unsent[os.write(self._sink, unsent) :]
-                except BlockingIOError:
-                    self._wait({self._sink: select.POLLOUT})
+        while self._source in self._wait(events) and (chunk := self._read()):
+            self._write(self._capture.add(chunk))
+        self._write(self._capture.add(b""))
+
+    def _read(self) -> bytes:
+        try:
+            return os.read(self._source, CHUNK)
+        except OSError as error:
+            if error.errno != errno.EIO:  # which is how a terminal ends
+                raise
+            return b""
+
+    def _write(self, chunk: bytes) -> None:
+        unsent = memoryview(chunk)
+        while unsent:
+            try:
+                unsent = unsent[os.write(self._sink, unsent) :]
+            except BlockingIOError:
+                self._wait({self._sink: select.POLLOUT})
 
 
 class Feed(Pump):
-    """From the caller to the job. What the job leaves of a file stays for its next reader."""
+    """From the caller to the job."""
 
-    def __init__(self, source: int) -> None:
-        self.job_end, pipe = os.pipe()
-        os.set_blocking(pipe, False)
-        super().__init__(source, pipe)
-        self._file = os.dup(source)
+    def __init__(self, source: int, sink: int) -> None:
+        os.set_blocking(sink, False)
+        super().__init__(source, sink)
         self._unsent = memoryview(b"")
 
     def _pump(self) -> None:
@@ -96,6 +107,24 @@ class Feed(Pump):
 
     def _ready(self, fd: int, event: int) -> bool:
         return self._job_ended not in self._wait({fd: event, self._job_ended: select.POLLIN})
+
+
+class Keyboard(Feed):
+    """Into the job's terminal."""
+
+    def _pump(self) -> None:
+        with suppress(OSError):  # either terminal may hang up first
+            super()._pump()
+            os.write(self._sink, _END_OF_INPUT)
+
+
+class PipeFeed(Feed):
+    """What the job leaves of a file stays for its next reader."""
+
+    def __init__(self, source: int) -> None:
+        self.job_end, pipe = os.pipe()
+        super().__init__(source, pipe)
+        self._file = os.dup(source)
 
     def close(self) -> None:
         in_pipe = fcntl.ioctl(self.job_end, termios.FIONREAD, bytes(4))

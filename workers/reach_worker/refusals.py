@@ -38,6 +38,8 @@ class Situation(NamedTuple):
     sealed: bool
     code: bool
     network: bool
+    unix_sockets: bool
+    """Something else keeps it from the host's."""
     changes_files: bool
     limits_file_size: bool
     root: bool
@@ -57,7 +59,7 @@ def instructions(situation: Situation, launcher_thread: int) -> bytes:
 def _shared_instructions(situation: Situation) -> bytes:
     refusals = [*_kernel_surface(), *_sockets(situation)]
     if not situation.sealed:
-        refusals += _other_processes(situation.abi)
+        refusals += _other_processes(situation)
         if situation.abi < landlock.ABI_TRUNCATE:
             refusals += _truncating()
         if not situation.changes_files:
@@ -65,6 +67,8 @@ def _shared_instructions(situation: Situation) -> bytes:
     if not (situation.sealed and situation.code):
         refusals += _refuse("shmget shmat shmctl msgget msgsnd msgrcv msgctl")
         refusals += _refuse("semget semop semtimedop semctl")
+    if situation.code:
+        refusals += _refuse("execve execveat", error=None)
     if situation.root:
         refusals += _setuid_modes()
     if situation.limits_file_size:
@@ -72,7 +76,7 @@ def _shared_instructions(situation: Situation) -> bytes:
     return assemble(refusals)
 
 
-def _refuse(calls: str, *tests: Test, error: int = errno.EPERM) -> list[Refusal]:
+def _refuse(calls: str, *tests: Test, error: int | None = errno.EPERM) -> list[Refusal]:
     return [Refusal(call, tests, error) for call in calls.split()]
 
 
@@ -96,7 +100,7 @@ def _sockets(situation: Situation) -> Iterator[Refusal]:
     families = [socket.AF_NETLINK]
     if situation.network or (situation.sealed and situation.code):
         families += [socket.AF_INET, socket.AF_INET6]
-    if situation.abi >= landlock.ABI_UNIX_SOCKETS:
+    if situation.unix_sockets:
         families.append(socket.AF_UNIX)
     else:
         # Even a connected datagram socket can send to any path. AF_UNIX reads RAW as DGRAM.
@@ -108,7 +112,7 @@ def _sockets(situation: Situation) -> Iterator[Refusal]:
     yield from _refuse("socket", equals(0, socket.AF_NETLINK), *queries, error=errno.EACCES)
 
 
-def _other_processes(abi: int) -> Iterator[Refusal]:
+def _other_processes(situation: Situation) -> Iterator[Refusal]:
     """Without a PID namespace, the host's processes are within reach."""
     not_itself = differs(0, 0)
     yield from _refuse("sched_setaffinity sched_setattr sched_setparam", not_itself)
@@ -120,9 +124,10 @@ def _other_processes(abi: int) -> Iterator[Refusal]:
     yield from _refuse("fcntl", equals(1, _F_SETOWN_EX))
     for set_owner in (_FIOSETOWN, _SIOCSPGRP):
         yield from _refuse("ioctl", equals(1, set_owner))
-    if abi < landlock.ABI_SCOPES:
-        # What remains is kill(0, ...), to its own process group, which `timeout` makes do with.
-        yield from _refuse(_SIGNAL_CALLS, not_itself)
+    if situation.abi < landlock.ABI_SCOPES:
+        # For code the cell checks each target. Others keep kill(0, ...), to their own process
+        # group, which `timeout` makes do with.
+        yield from _refuse(_SIGNAL_CALLS, not_itself, error=None if situation.code else errno.EPERM)
         yield from _refuse("fcntl", equals(1, fcntl.F_SETOWN))
 
 

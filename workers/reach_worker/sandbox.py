@@ -20,9 +20,13 @@ _ROOT_WRITER = (*_ROOT_READER, kernel.CAP_CHOWN, kernel.CAP_DAC_OVERRIDE, kernel
 class Sandbox:
     """Mounts, Landlock, seccomp and capabilities act on a thread, so the cell itself stays free."""
 
-    def __init__(self, confinement: Confinement, sealed: bool, folder: str) -> None:
+    def __init__(
+        self, confinement: Confinement, sealed: bool, folder: str, terminal: str | None
+    ) -> None:
         self._confinement = confinement
-        self._sealed = sealed
+        self._sealed, self._terminal = sealed, terminal
+        self.listener: int | None = None
+        """Where the programs that code starts are announced."""
         self._layout = Layout(confinement)
         self._traces = Traces()
         self._unshared = landlock.Rules([])
@@ -41,9 +45,13 @@ class Sandbox:
         rules = [(path, landlock.DEVICE) for path in DEVICES]
         rules += [(path, landlock.WRITE) for path in self._scratch]
         rules += [(path, landlock.RESOLVE_UNIX) for path in layout.sockets]
+        if self._terminal:
+            rules.append((self._terminal, landlock.DEVICE))
+        if layout.sockets and not self._has_unix_sockets:
+            raise OSError("to grant one socket takes namespaces, or Landlock ABI 9 (Linux 7.1)")
         if self._sealed:
             self._enter_namespaces()
-            if confinement.code:
+            if confinement.code and not self._terminal:
                 rules += [(path, landlock.DEVICE) for path in mounts.TERMINALS]
         else:
             self._traces.watch(self._scratch, [])
@@ -63,12 +71,27 @@ class Sandbox:
             sealed=self._sealed,
             code=confinement.code,
             network=confinement.network or bool(self.proxy),
+            unix_sockets=self._has_unix_sockets,
             changes_files=any(map(os.path.isdir, layout.write)),
             limits_file_size=confinement.limits_file_size,
             root=root,
             abi=landlock.abi(),
         )
-        seccomp.install(refusals.instructions(situation, threading.get_native_id()))
+        instructions = refusals.instructions(situation, threading.get_native_id())
+        self.listener = seccomp.install(instructions, listen=confinement.code) or None
+
+    @property
+    def _has_unix_sockets(self) -> bool:
+        return landlock.abi() >= landlock.ABI_UNIX_SOCKETS or self._hides_sockets
+
+    @property
+    def _hides_sockets(self) -> bool:
+        """Where Landlock cannot close the host's sockets, the view leaves them out."""
+        if not self._sealed or landlock.abi() >= landlock.ABI_UNIX_SOCKETS:
+            return False
+        # Abstract sockets belong to the network, and no mount hides them.
+        abstract = self._confinement.network and landlock.abi() < landlock.ABI_SCOPES
+        return bool(self._layout.sockets) or (self._confinement.code and not abstract)
 
     def narrow(self, only: list[bytes]) -> None:
         """For a thread that an entered one has started: give up the rest of what is shared."""
@@ -77,10 +100,13 @@ class Sandbox:
 
     def _enter_namespaces(self) -> None:
         confinement = self._confinement
-        isolated = confinement.code or self.proxy
+        sockets = mounts.bound_sockets() if self._hides_sockets else None
+        isolated = confinement.code or self.proxy or self._hides_sockets
         tables = namespaces.isolate_thread(confinement.network) if isolated else []
         size = confinement.scratch_size
-        folders = mounts.build_view(self._layout, self._scratch, size, confinement.code)
+        folders = mounts.build_view(self._layout, self._scratch, size, sockets)
+        if confinement.code and not self._terminal:
+            mounts.mount_terminals()
         if self.proxy:
             self.proxy.listen()
             if self.proxy.names and self._scratch:
@@ -100,6 +126,21 @@ class Sandbox:
             os.rename(path, moved[-1])
         return moved
 
+    def leave_secret(self, value: bytes) -> bytes:
+        """In the scratch space, which goes with the job. Returns the path that the job sees."""
+        with tempfile.NamedTemporaryFile(dir=self.scratch_root, prefix=".", delete=False) as file:
+            file.write(value)
+        return os.path.join(self.tmpdir or b"", os.fsencode(os.path.basename(file.name)))
+
+    def unguarded_versions(self) -> set[tuple[str, int]]:
+        """Git's hooks and config as they are now, where no mount keeps a job from them."""
+        if self._sealed or not self._layout.guarded:
+            return set()
+        files = [
+            inner for path in map(Path, self._layout.guarded) for inner in (path, *path.glob("*"))
+        ]
+        return {(str(each), each.lstat().st_ctime_ns) for each in files if os.path.lexists(each)}
+
     def is_current(self) -> bool:
         return self._layout.is_current()
 
@@ -112,6 +153,8 @@ class Sandbox:
     def close(self) -> None:
         self._traces.close()
         self._unshared.close()
+        if self.listener:
+            os.close(self.listener)
         if self.proxy:
             self.proxy.close()
         if not self._sealed:

@@ -10,9 +10,9 @@ from reach_worker import kernel
 from reach_worker.syscalls import AUDIT_ARCH, LAST_KNOWN, MACHINE, NUMBERS
 
 _LOAD, _AND, _IF_EQUAL, _IF_GREATER, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
-_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
+_ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
 _NUMBER_AT, _ARCH_AT, _ARGUMENTS_AT = 0, 4, 16
-_MODE_FILTER = 2
+_SET_MODE_FILTER, _NEW_LISTENER = 1, 8
 _ALL_BITS = 0xFFFFFFFF
 _instruction = struct.Struct("HBBI")
 
@@ -29,11 +29,11 @@ class Test(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    """Answer `call` with `error` when all of `tests` hold."""
+    """Answer `call` with `error` when all of `tests` hold. With no error, the cell decides."""
 
     call: str
     tests: tuple[Test, ...] = ()
-    error: int = errno.EPERM
+    error: int | None = errno.EPERM
 
 
 def equals(argument: int, value: int, mask: int = _ALL_BITS) -> Test:
@@ -53,8 +53,8 @@ def assemble(refusals: Iterable[Refusal]) -> bytes:
     return b"".join(map(_assemble_one, refusals))
 
 
-def install(instructions: bytes) -> None:
-    """Filter this thread and all that it starts."""
+def install(instructions: bytes, listen: bool) -> int:
+    """Filter this thread and all that it starts. With `listen`, returns the listener."""
     # 32-bit and x32 calls have other numbers, and calls newer than our table are unreviewed.
     unknown = _op(_RETURN, _ERRNO | errno.ENOSYS)
     prologue = [
@@ -68,14 +68,14 @@ def install(instructions: bytes) -> None:
     code = b"".join([*prologue, instructions, _op(_RETURN, _ALLOW)])
     buffer = ctypes.create_string_buffer(code)
     program = struct.pack("HP", len(code) // _instruction.size, ctypes.addressof(buffer))
-    kernel.prctl(kernel.PR_SET_SECCOMP, _MODE_FILTER, program)
+    return kernel.syscall("seccomp", _SET_MODE_FILTER, _NEW_LISTENER if listen else 0, program)
 
 
 def _assemble_one(refusal: Refusal) -> bytes:
     number = NUMBERS[MACHINE][refusal.call]
     if number is None:
         return b""
-    body = [_op(_RETURN, _ERRNO | refusal.error)]
+    body = [_op(_RETURN, _NOTIFY if refusal.error is None else _ERRNO | refusal.error)]
     for test in reversed(refusal.tests):
         past = len(body)
         body = [

@@ -2,14 +2,12 @@
 
 import errno
 import os
-import signal
 import stat
 from contextlib import ExitStack
 
 from reach_worker.messages import Run, Stage
+from reach_worker.posix_spawn import posix_spawn
 
-# Python and the cell ignore some, and a program would inherit that.
-_RESTORED_SIGNALS = tuple(map(int, signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}))
 _NULL = os.fsencode(os.devnull)
 
 Streams = tuple[int, int, int]
@@ -32,17 +30,10 @@ def spawn(run: Run, streams: Streams) -> list[int]:
 def _start(
     run: Run, executable: bytes, argv: list[bytes], streams: Streams, group: int | None
 ) -> int:
-    """Neither its own session nor the cell's has a terminal, so asking for one fails at once."""
+    """Unless it is given a terminal it has none, so asking for one fails at once."""
     try:
-        return os.posix_spawn(
-            executable,
-            argv,
-            run.env,
-            file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
-            setsigdef=_RESTORED_SIGNALS,
-            setsigmask=(),
-            **({"setsid": True} if group is None else {"setpgroup": group}),
-        )
+        terminal = os.fsencode(os.ttyname(streams[0])) if run.terminal else None
+        return posix_spawn(executable, argv, run.env, streams, group, terminal)
     except OSError as error:
         if error.errno != errno.ENOEXEC:
             raise

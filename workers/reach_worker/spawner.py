@@ -14,7 +14,7 @@ import psutil
 from reach_worker import kernel
 from reach_worker.cell import Cell
 from reach_worker.channel import Channel
-from reach_worker.messages import Fork, Run, Stop
+from reach_worker.messages import Fork, ToCell
 
 
 class _Worker(NamedTuple):
@@ -76,7 +76,7 @@ class Spawner:
         for exited, sibling in self._workers.items():
             os.close(exited)
             sibling.connection.close()
-        Cell(Channel(connection, Run | Stop), self._folder, request.number, request.sealed).serve()
+        Cell(Channel(connection, ToCell), self._folder, request.number, request.sealed).serve()
         os._exit(0)
 
     def _bury(self, exited: int) -> None:

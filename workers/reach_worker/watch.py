@@ -8,7 +8,8 @@ import signal
 import time
 
 from reach_worker.channel import Channel
-from reach_worker.messages import Ending, Outcome, Run, Stop
+from reach_worker.messages import Ending, Outcome, Run, Stop, ToCell
+from reach_worker.nested import Nested
 from reach_worker.sandbox import Sandbox
 from reach_worker.streams import Streams
 from reach_worker.tree import Tree
@@ -28,10 +29,11 @@ class Watch:
         tree: Tree,
         streams: Streams,
         sandbox: Sandbox | None,
-        channel: Channel[Run | Stop],
+        channel: Channel[ToCell],
+        nested: Nested | None,
     ) -> None:
         self._run, self._tree, self._streams = run, tree, streams
-        self._sandbox, self._channel = sandbox, channel
+        self._sandbox, self._channel, self._nested = sandbox, channel, nested
         self._ending = Ending.EXITED
         self._deadline = tree.started + run.bounds.timeout
         """When the job is told to stop or, once it has been, killed."""
@@ -64,11 +66,11 @@ class Watch:
 
     def _wait(self) -> None:
         """Until the leaders exit or, after SIGTERM, until every handler has had its time."""
-        tree, streams = self._tree, self._streams
+        tree, streams, nested = self._tree, self._streams, self._nested
         leaders = set(map(os.pidfd_open, tree.leaders))
         try:
             poller = select.poll()
-            for fd in (*leaders, self._channel.fd):
+            for fd in (*leaders, self._channel.fd, *([nested.listener] if nested else [])):
                 poller.register(fd, select.POLLIN)
             # A small job ends before its pipes fill, and then wakes us once instead of four times.
             if poller.poll(_UNWATCHED_MS) == [(min(leaders), select.POLLIN)] and len(leaders) == 1:
@@ -89,15 +91,18 @@ class Watch:
                 if not leaders and (self._ending is Ending.EXITED or not tree.reap()):
                     return
                 if self._channel.fd in events:
-                    self._obey()
+                    self._obey(self._channel.receive()[0])
+                if nested and nested.listener in events:
+                    nested.answer()
+                while nested and nested.stops:
+                    self._obey(nested.stops.pop(0))
                 if not self._may_go_on():
                     return
         finally:
             for leader in leaders:
                 os.close(leader)
 
-    def _obey(self) -> None:
-        message, _ = self._channel.receive()
+    def _obey(self, message: ToCell) -> None:
         self._stop(Ending.CANCELLED, at_once=not isinstance(message, Stop) or message.at_once)
 
     def _may_go_on(self) -> bool:
@@ -105,6 +110,7 @@ class Watch:
         if now >= self._next_sample:
             if not self._tree.reap():
                 return False
+            self._streams.follow_window_size()
             spent = time.thread_time()
             if limit := self._exceeded():
                 self._stop(limit, at_once=True)

@@ -1,0 +1,3 @@
+from probing import lab
+
+__all__ = ["lab"]
