@@ -9,15 +9,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import msgpack
+from msgspec import msgpack, structs
 
-from reach_worker.messages import Outcome
+from reach_worker.messages import Outcome, Output
 
 Attempt = tuple[int, int]
 """A job's id and the number of the try."""
 
 _LENGTH = 4
 _END = bytes(_LENGTH)
+_BARE_OUTCOME = 512
 
 
 def note_path(folder: str, cell: int) -> str:
@@ -34,18 +35,27 @@ class Note:
         """Must succeed before the job starts. `afresh` drops what the ledger has by now."""
         if afresh:
             self._offset = 0
-        self._append(attempt, None)
+        self._append(attempt, None, room=_BARE_OUTCOME)
 
     def finish(self, outcome: Outcome) -> None:
-        with suppress(OSError):  # then a crash makes the job `unknown`, which is still true
-            self._append((outcome.job, outcome.attempt), outcome)
+        """On a full disk, the room that `begin` took still holds how the job ended."""
+        attempt = (outcome.job, outcome.attempt)
+        try:
+            self._append(attempt, outcome)
+        except OSError:
+            stdout, stderr = Output(size=outcome.stdout.size), Output(size=outcome.stderr.size)
+            with suppress(OSError):  # then a crash makes the job `unknown`, which is still true
+                self._append(
+                    attempt, structs.replace(outcome, stdout=stdout, stderr=stderr, started=[])
+                )
 
-    def _append(self, attempt: Attempt, outcome: Outcome | None) -> None:
+    def _append(self, attempt: Attempt, outcome: Outcome | None, room: int = 0) -> None:
         if self._fd is None:
             self._fd = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
         entry = msgpack.encode((attempt, outcome))
         # The length goes last, so an entry that is cut short does not count.
-        if os.pwrite(self._fd, _END + entry + _END, self._offset) < len(entry) + 2 * _LENGTH:
+        data = _END + entry + _END + bytes(room)
+        if os.pwrite(self._fd, data, self._offset) < len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self._path)
         os.pwrite(self._fd, len(entry).to_bytes(_LENGTH), self._offset)
         self._offset += _LENGTH + len(entry)
