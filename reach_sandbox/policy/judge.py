@@ -21,15 +21,8 @@ from reach_sandbox.policy.paths import Trees
 from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
 from reach_sandbox.policy.secrets import credentials_of, looks_secret
-from reach_sandbox.policy.territory import Territory, Zone
-
-R = TypeVar("R", bound=BoundRule)
-
-
-class _Rules(Generic[R]):
-    def __init__(self, rules: list[R]) -> None:
-        self.restricting = [one for one in rules if one.rule.verdict is not Verdict.ALLOW]
-        self.allowing = [one for one in rules if one.rule.verdict is Verdict.ALLOW]
+from reach_sandbox.policy.territory import Territory, Zonefrom reach_sandbox.policy.summary import sum_up
+from reach_sandbox.policy.trial import Trial
 
 
 class Judge:
@@ -55,9 +48,8 @@ class Judge:
         self._territory = Territory(policy, scene, keeper, private)
         self.baseline = self._territory.baseline
         self._granter = Granter(self._territory)
-        self._rulebook = Rulebook(policy, subject)
-        self._effect_rules = {kind: self._bind_effect_rules(kind) for kind in Kind}
-        self._command_rules = lru_cache(maxsize=4096)(self._bind_command_rules)
+        self._trial = Trial(policy, subject, self._territory, self._programs)
+        self.could_stop = self._trial.could_stop
 
     def decide(
         self,
@@ -85,7 +77,7 @@ class Judge:
         parts: list[Judged] = []
         objections: list[Objection] = []
         for part in analysis.parts:
-            parts.append(self._judge(part, parts, objections))
+            parts.append(self._trial.judge(part, parts, objections))
         grant = self._grant(parts, analysis, scene, needs, objections)
         if needs != NOTHING:
             parts.append(self._judge_needs(needs, parts, objections))
@@ -94,15 +86,7 @@ class Judge:
         if (code := _first_code(analysis)) and self._lacks_isolation(grant):
             objections.append(Objection(self.policy.otherwise, Cause.BASIC, code))
             grant = structs.replace(grant, basic=True)
-        return self._sum_up(analysis, parts, objections, grant, needs)
-
-    def could_stop(self, program: str) -> bool:
-        """Whether any `deny` or `ask` rule could match a command that runs this program."""
-        kinds = {kind for kind, rules in self._effect_rules.items() if rules.restricting}
-        if self._command_rules(program).restricting or kinds & {Kind.READ, Kind.CODE}:
-            return True
-        usage = self._programs.get(program)
-        return bool(kinds and usage and not usage.reader)
+        return sum_up(analysis, parts, objections, grant, needs, self._granter, self._territory)
 
     def objection_to_nested(self, argv: tuple[str, ...], cwd: str, approved: Sequence[str]) -> str:
         """Why a running job may not start this, if it may not. The sandbox holds it already, so
@@ -110,7 +94,7 @@ class Judge:
         analysis = analyze(argv, structs.replace(self._scene, cwd=cwd), self._programs)
         objections: list[Objection] = []
         # What it would start in its turn is judged if and when it does.
-        self._judge(analysis.parts[0], [], objections)
+        self._trial.judge(analysis.parts[0], [], objections)
         stopping = [
             one
             for one in objections
@@ -120,59 +104,6 @@ class Judge:
 
     def _lacks_isolation(self, grant: Grant) -> bool:
         return self.policy.isolation == "full" and not (grant.unconfined or self._has_namespaces())
-
-    def _judge(self, part: Part, earlier: list[Judged], objections: list[Objection]) -> Judged:
-        """Try the rules on one part, and add what speaks against it to `objections`."""
-        admitting: Sequence[CommandRule] = ()
-        asked = False
-        if part.program or any(effect.kind is Kind.CODE for effect in part.effects):
-            rules = self._command_rules(part.program or ANYTHING)
-            for rule in rules.restricting:
-                if match := rule.catches(part):
-                    objections.append(_objection(rule, match, part))
-                    asked |= match is Match.YES
-            if rules.allowing:
-                admitting = [rule for rule in rules.allowing if rule.admits(part)]
-            if part.elevated:
-                admitting = [*admitting, *_rules_that_elevate(part, earlier)]
-
-        claims, permits = [], list[BoundRule](admitting)
-        for effect in part.effects:
-            claim = self._claim(part, effect, admitting, asked, objections)
-            claims.append(claim)
-            permits += claim.permits
-        judged = Judged(part, claims, permits)
-        if judged.leaves_sandbox and not asked and not any(map(_grants_unconfined, permits)):
-            objections.append(Objection(self.policy.otherwise, Cause.UNCONFINED, part))
-        return judged
-
-    def _claim(
-        self,
-        part: Part,
-        effect: Effect,
-        admitting: Sequence[CommandRule],
-        asked: bool,
-        objections: list[Objection],
-    ) -> Claim:
-        zone = self._territory.zone(effect, part)
-        rules = self._effect_rules[effect.kind]
-        permits: list[BoundRule] = [one for one in rules.allowing if one.covers(part, effect, zone)]
-        if admitting:
-            permits += [one for one in admitting if one.covers(part, effect, zone)]
-        claim = Claim(effect, zone, permits)
-        if zone in _FORBIDDEN:
-            objections.append(Objection(Verdict.DENY, Cause.FORBIDDEN, part, claim))
-            return claim
-
-        # An `ask` rule takes the place of `otherwise`, but only for what it names.
-        settled = asked and not effect.redirect
-        for rule in rules.restricting:
-            if match := rule.catches(part, effect, zone):
-                objections.append(_objection(rule, match, part, claim))
-                settled |= match is Match.YES
-        if not permits and not settled:
-            objections.append(Objection(self.policy.otherwise, Cause.UNCOVERED, part, claim))
-        return claim
 
     def _grant(
         self,
@@ -226,7 +157,7 @@ class Judge:
         effects += [Effect(Kind.WRITE, path, os.path.isdir(path)) for path in written]
         effects += [Effect(Kind.NET, None if one == "*" else host_of(one)) for one in extra.net]
         part = Part("the access asked for", None, (), tuple(effects))
-        judged = self._judge(part, [], objections)
+        judged = self._trial.judge(part, [], objections)
         if (rest := structs.replace(extra, read=(), write=(), net=())) != NOTHING:
             access = explain.describe_access(rest)
             objections.append(
@@ -246,86 +177,12 @@ class Judge:
                     return [Objection(verdict, Cause.SHARING, judged.part, detail=access)]
         return []
 
-    def _sum_up(
-        self,
-        analysis: Analysis,
-        parts: list[Judged],
-        objections: list[Objection],
-        grant: Grant,
-        needs: Grant,
-    ) -> Decision:
-        territory = self._territory
-        effects = tuple({effect: None for judged in parts for effect in judged.part.effects})
-        risk = explain.risk_of(parts)
-        each_part = partial(explain.each_part, parts, objections, territory)
-        if not objections:
-            reason = explain.why_allowed(parts, risk)
-            if risk is not Risk.CRITICAL and (grant.unconfined or grant.net or grant.socket):
-                risk = Risk.HIGH
-            rules = tuple({rule.citation: None for judged in parts for rule in judged.permits})
-            return Decision(
-                Verdict.ALLOW, risk, reason, effects, rules, grant, analysis, parts=each_part
-            )
-
-        decisive = explain.strictest(objections)
-        verdict = decisive[0].verdict
-
-        remedies: list[tuple[str, str]] = []
-
-        def remedy() -> tuple[str, str]:
-            if not remedies:
-                commands = parts[: len(analysis.parts)]
-                hint = hints.suggest(commands, objections, needs, self._granter, territory)
-                remedies.append((hint, "" if hint else advice.advise(decisive, territory)))
-            return remedies[0]
-
-        return Decision(
-            verdict,
-            Risk.CRITICAL if risk is Risk.CRITICAL else Risk.HIGH,
-            explain.why_refused(decisive, territory),
-            effects,
-            tuple({one.rule.citation: None for one in decisive if one.rule}),
-            NOTHING if verdict is Verdict.DENY else grant,
-            analysis,
-            remedy=remedy,
-            target=explain.at_stake(parts) if risk is Risk.CRITICAL else "",
-            parts=each_part,
-        )
-
-    def _bind_effect_rules(self, kind: Kind) -> _Rules[EffectRule]:
-        return _Rules(
-            [
-                EffectRule(rule, rule.pattern, self._territory, self._programs)
-                for rule in self._rulebook.binding(kind.value)
-                if isinstance(rule.pattern, EffectPattern)
-            ]
-        )
-
-    def _bind_command_rules(self, program: str) -> _Rules[CommandRule]:
-        return _Rules(
-            [
-                CommandRule(rule, rule.pattern, self._territory, self._programs)
-                for rule in self._rulebook.binding(RUN, program)
-                if isinstance(rule.pattern, CommandPattern)
-            ]
-        )
-
-
-_FORBIDDEN = frozenset({Zone.PROTECTED, Zone.KEEPER})
-
-
 def _first_code(analysis: Analysis) -> Part | None:
     for part in analysis.parts:
         for effect in part.effects:
             if effect.kind is Kind.CODE:
                 return part
     return None
-
-
-def _objection(rule: BoundRule, match: Match, part: Part, claim: Claim | None = None) -> Objection:
-    if match is Match.YES:
-        return Objection(rule.rule.verdict, Cause.RULE, part, claim, rule)
-    return Objection(Verdict.ASK, Cause.DOUBT, part, claim, rule)
 
 
 def _is_ruled_out(objection: Objection, grant: Grant) -> bool:
@@ -336,21 +193,6 @@ def _is_ruled_out(objection: Objection, grant: Grant) -> bool:
     if claim.zone is not Zone.UNKNOWN or claim.effect.kind is Kind.READ or grant.unconfined:
         return False
     return not any(rule.matcher.may_lie_in(path) for path in grant.write)
-
-
-def _rules_that_elevate(part: Part, earlier: list[Judged]) -> list[CommandRule]:
-    """`allow: ls` never matches through sudo, but `allow: sudo ls` is about the `ls` too."""
-    for wrapper in reversed(earlier):
-        if not wrapper.part.elevated:
-            break
-        if wraps(wrapper.part, part) and part.trusted:
-            rules = filter(_grants_unconfined, wrapper.permits)
-            return [rule for rule in rules if isinstance(rule, CommandRule)]
-    return []
-
-
-def _grants_unconfined(permit: BoundRule) -> bool:
-    return permit.rule.grant is not None and permit.rule.grant.unconfined
 
 
 def _with_credentials(grant: Grant, analysis: Analysis, scene: Scene, by_a_yes: bool) -> Grant:
