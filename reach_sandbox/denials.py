@@ -104,9 +104,11 @@ class _Walls:
         if not place.startswith("/"):
             if (wanted := Endpoint.parse(place)).port not in (0, _DNS_PORT):
                 yield from self._network(wanted, "")
-        elif Path(path := os.path.realpath(place)).is_socket() and "/nscd/" not in path:
-            if path not in self._grant.socket + self._grant.credentials:
-                yield _ask_for(f"the socket {path}", "socket", path)
+            return
+        path, granted = os.path.realpath(place), self._grant.socket + self._grant.credentials
+        # The C library tries nscd for every name, and does without.
+        if Path(path).is_socket() and path not in granted and "/nscd/" not in path:
+            yield _ask_for(f"the socket {path}", "socket", path)
 
     def _network(self, wanted: Endpoint | None, line: str) -> Iterator[str]:
         if "*" in self._grant.net or (wanted and {str(wanted), wanted.host} & {*self._grant.net}):

@@ -2,26 +2,23 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import Generic, TypeVar
 
 from msgspec import structs
 
 from reach_sandbox.effects import Programs, analyze
 from reach_sandbox.effects.model import Analysis, Command, Effect, Kind, Part, Scene
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy import advice, explain, hints
-from reach_sandbox.policy.bound import BoundRule, CommandRule, EffectRule
-from reach_sandbox.policy.command_match import Match
+from reach_sandbox.policy import explain
+from reach_sandbox.policy.bound import EffectRule
 from reach_sandbox.policy.effect_match import host_of
-from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection, wraps
+from reach_sandbox.policy.findings import Cause, Judged, Objection
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
 from reach_sandbox.policy.paths import Trees
-from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
-from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
+from reach_sandbox.policy.rules import Policy
 from reach_sandbox.policy.secrets import credentials_of, looks_secret
-from reach_sandbox.policy.territory import Territory, Zonefrom reach_sandbox.policy.summary import sum_up
+from reach_sandbox.policy.summary import sum_up
+from reach_sandbox.policy.territory import Territory, Zone
 from reach_sandbox.policy.trial import Trial
 
 
@@ -176,6 +173,7 @@ class Judge:
                     access, verdict = explain.describe_access(unearned), self.policy.otherwise
                     return [Objection(verdict, Cause.SHARING, judged.part, detail=access)]
         return []
+
 
 def _first_code(analysis: Analysis) -> Part | None:
     for part in analysis.parts:
