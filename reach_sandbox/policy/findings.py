@@ -11,6 +11,10 @@ from reach_sandbox.policy.bound import BoundRule
 from reach_sandbox.policy.model import Grant, Verdict
 from reach_sandbox.policy.territory import Zone
 
+_READ_THE_ENVIRONMENT = frozenset(
+    "env printenv set export declare typeset envsubst awk gawk mawk jq yq".split()  # noqa: SIM905
+)
+
 
 class Cause(Enum):
     RULE = "a deny or ask rule matches"
@@ -54,8 +58,18 @@ class Judged(Struct, frozen=True):
         reads = (effect for effect in self.part.effects if effect.kind is Kind.READ)
         return any(effect.recursive or effect.target is None for effect in reads)
 
+    @property
+    def may_print_variables(self) -> bool:
+        part = self.part
+        return "$" in part.text or part.sees_host or part.program in _READ_THE_ENVIRONMENT
+
     def shares_freely(self, line: Grant) -> bool:
-        return self.only_reads and not ((line.unconfined or line.credentials) and self.roams)
+        """A reader need not earn its line's grant, unless it could read a secret with it."""
+        if (line.unconfined or line.credentials) and self.roams:
+            return False
+        return self.only_reads and not (
+            (line.secret or line.credentials) and self.may_print_variables
+        )
 
 
 class Objection(Struct, frozen=True):

@@ -92,3 +92,13 @@ def test_credentials_go_only_to_the_program_that_logs_in_and_only_when_given(wor
         with Reach(policy) as reach:
             assert reach.run("login | tail -n 1").stdout == "decoy login\n"
             assert reach.check("login; grep -r decoy ~").verdict == "ask"
+
+
+@pytest.mark.parametrize(
+    ("beside", "verdict"),
+    [("tail -n 1", "allow"), ("echo $TOKEN | base64", "ask"), ("env | rev", "ask")],
+)
+def test_a_reader_beside_the_command_that_earned_a_secret_cannot_print_it(world, beside, verdict):
+    rule = "  - {allow: make deploy, grant: {secret: [TOKEN]}}"
+    reach = Reach(world.write("../policy.yaml", f"extends: default\nrules:\n{rule}"))
+    assert reach.check(f"make deploy | {beside}").verdict == verdict
