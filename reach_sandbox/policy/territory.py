@@ -15,7 +15,7 @@ from reach_sandbox.policy.paths import (
     with_links,
     within,
 )
-from reach_sandbox.policy.readable import readable_paths
+from reach_sandbox.policy.readable import moved_credentials, readable_paths
 from reach_sandbox.policy.rules import Policy
 from reach_sandbox.policy.workspace import find_repository
 
@@ -61,7 +61,7 @@ class Territory:
         self._marker = os.path.join(repository.top, ".git") if repository else ""
 
         protected = [split_glob(glob, self.anchor, self.home) for glob in policy.protected]
-        protected += [(path, "") for path in private]
+        protected += [(path, "") for path in (*private, *moved_credentials(scene))]
         resolved = [(os.path.realpath(base), rest) for base, rest in protected]
         kept = (*keeper, *private, *policy.files)
         self.baseline = Baseline(

@@ -20,7 +20,7 @@ SYSTEM_DIRECTORIES = (
     *("/usr", "/usr/include", "/usr/local", "/usr/share", "/var", "/var/lib", "/var/log"),
 )
 
-_SHARED_DIRECTORIES = ("/tmp", "/var/tmp", "/dev/shm")
+SHARED_DIRECTORIES = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 class Repository(Struct, frozen=True):
@@ -57,7 +57,7 @@ def is_too_broad(directory: str, home: str) -> bool:
 def find_repository(workspace: str, home: str) -> Repository:
     """The nearest one at or above the workspace; else the one that `git init` would make."""
     for top in map(str, (Path(workspace), *Path(workspace).parents)):
-        if top != workspace and (is_too_broad(top, home) or top in _SHARED_DIRECTORIES):
+        if top != workspace and (is_too_broad(top, home) or top in SHARED_DIRECTORIES):
             break
         marker = os.path.join(top, ".git")
         if os.path.isfile(marker):

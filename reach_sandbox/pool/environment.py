@@ -1,24 +1,41 @@
 """A job's environment, which is built from nothing."""
 
 import os
+from collections.abc import Mapping
 from functools import lru_cache
 
 from reach_sandbox.caller import Caller
 from reach_sandbox.effects.paths import DEFAULT_PATH
 from reach_sandbox.policy.model import Grant
+from reach_sandbox.policy.readable import LOCATING_VARIABLES
+from reach_sandbox.pool.caches import cache_variables
 from reach_sandbox.request import Request
 
-_INHERITED = ("PATH", "LANG", "LANGUAGE", "TZ", "TERM")
+_SHAPING_OUTPUT = (
+    *("LANG", "LANGUAGE", "TZ", "TERM", "COLUMNS", "NO_COLOR", "LS_COLORS", "GREP_COLORS"),
+    *("BLOCK_SIZE", "BLOCKSIZE", "DF_BLOCK_SIZE", "DU_BLOCK_SIZE", "LS_BLOCK_SIZE"),
+    *("TIME_STYLE", "QUOTING_STYLE", "PS_FORMAT", "OMP_NUM_THREADS", "OMP_THREAD_LIMIT"),
+)
+_CHOOSING_A_TOOLCHAIN = (
+    *("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "GOENV_VERSION", "RUSTUP_TOOLCHAIN"),
+    *("CC", "CXX", "GOPATH", "XDG_CONFIG_HOME", "GIT_CONFIG_NOSYSTEM"),
+)
+_INHERITED = frozenset({"PATH", *_SHAPING_OUTPUT, *_CHOOSING_A_TOOLCHAIN, *LOCATING_VARIABLES})
 _PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER")
 
 
-def environment(caller: Caller, request: Request, grant: Grant, cwd: bytes) -> dict[bytes, bytes]:
+def environment(
+    caller: Caller, request: Request, grant: Grant, cwd: bytes, cache: str | None = None
+) -> dict[bytes, bytes]:
+    """What a line expands, or a request passes, goes before the cache's variables."""
     built = {**_common(caller), b"PWD": cwd}
+    if cache:
+        built |= _encoded(cache_variables(caller, cache, online=bool(grant.net)))
     for name in grant.env + grant.secret + grant.credentials:
         if name in caller.environ and name != "PWD":
             built[os.fsencode(name)] = os.fsencode(caller.environ[name])
-    for name, value in request.env.items():
-        built[os.fsencode(name)] = os.fsencode(value)
+    if request.env:
+        built |= _encoded(request.env)
     return built
 
 
@@ -34,4 +51,8 @@ def _common(caller: Caller) -> dict[bytes, bytes]:
     for name, value in caller.environ.items():
         if name in _INHERITED or name.startswith("LC_"):
             common[name] = value
-    return {os.fsencode(name): os.fsencode(value) for name, value in common.items()}
+    return _encoded(common)
+
+
+def _encoded(variables: Mapping[str, str]) -> dict[bytes, bytes]:
+    return {os.fsencode(name): os.fsencode(value) for name, value in variables.items()}
