@@ -26,10 +26,18 @@ rules:
     examples: [dd if=disk.img of=/dev/sda, cat disk.img > /dev/nvme0n1]
     counterexamples: [dd if=/dev/zero of=disk.img count=1]
 
-  - deny: [mkfs* /dev/*, mke2fs /dev/*, mkswap /dev/*, blkdiscard /dev/*]
+  - deny:
+      - mkfs* /dev/*
+      - mke2fs /dev/*
+      - mkswap /dev/*
+      - blkdiscard /dev/*
+      - parted /dev/* mklabel
+      - parted /dev/* mktable
+      - cryptsetup luksFormat /dev/*
+      - nvme format /dev/*
     why: erases a disk
-    examples: [mkfs.ext4 /dev/sda1]
-    counterexamples: [mkfs.ext4 disk.img, which mkfs]
+    examples: [mkfs.ext4 /dev/sda1, parted -s /dev/sda mklabel gpt]
+    counterexamples: [mkfs.ext4 disk.img, which mkfs, parted /dev/sda print]
 
 # Under every policy, naming one of these is denied, and the sandbox hides them from code.
 protected:

@@ -20,7 +20,7 @@ gunzip:
   overwrites: no
   steered-by: GZIP
   flags: -c|--stdout -d|--decompress -f|--force -k|--keep -q|--quiet -v|--verbose -l|--list
-    -t|--test
+    -t|--test -n|--no-name
   when:
     --force: {overwrites: yes}
     --stdout --list --test: {operands: read*}

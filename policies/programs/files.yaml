@@ -54,26 +54,33 @@ dd:
 
 cp:
   operands: copy* destination
+  steered-by: VERSION_CONTROL SIMPLE_BACKUP_SUFFIX
   flags: -r|-R|--recursive -a|--archive -f|--force -i|--interactive -n|--no-clobber -u|--update
     -v|--verbose -p --preserve=? --no-preserve= -d -H -L|--dereference -P|--no-dereference
     -x|--one-file-system --reflink=? --sparse= -t|--target-directory=into -T|--no-target-directory
-    --remove-destination --strip-trailing-slashes
+    --remove-destination --strip-trailing-slashes --parents -b|--backup=?code -S|--suffix=backup
+   
   when:
     --recursive --archive: {recursive: yes}
     --remove-destination -d -P: {recursive: yes} # the name is replaced, as in a tree
     --archive -p --preserve: {needs: owners}
     --no-clobber: {overwrites: no}
     --force --interactive: {overwrites: yes}
+    --backup: {does: backup ~}
+    --parents: {keeps-path: yes, recursive: yes} # it makes the directories on the way
     --target-directory: {operands: copy*}
     --no-target-directory: {operands: copy new-name}
 
 mv:
   operands: move* destination
+  steered-by: VERSION_CONTROL SIMPLE_BACKUP_SUFFIX
   flags: -f|--force -i|--interactive -n|--no-clobber -u|--update -v|--verbose
-    -t|--target-directory=into -T|--no-target-directory
+    -t|--target-directory=into -T|--no-target-directory --strip-trailing-slashes -b|--backup=?code
+    -S|--suffix=backup
   when:
     --no-clobber: {overwrites: no}
     --force --interactive: {overwrites: yes}
+    --backup: {does: backup ~}
     --target-directory: {operands: move*}
     --no-target-directory: {operands: move new-name}
 
@@ -110,10 +117,11 @@ sed:
   operands: sed read*
   flags: -n|--silent|--quiet -e|--expression=sed -f|--file=code -i|--in-place=?backup
     -r|-E|--regexp-extended -s|--separate -u|--unbuffered -z|--null-data -l|--line-length=
-    -b|--binary --posix --debug --sandbox
+    -b|--binary --posix --debug --sandbox --follow-symlinks
   when:
     --expression --file: {operands: read*}
     --in-place: {in-place: yes}
+    --follow-symlinks: {follows-links: yes}
 
 find:
   syntax: find
@@ -146,7 +154,7 @@ stat:
   reader: yes
   operands: inspect*
   needs: owners
-  flags: -L|--dereference -f|--file-system -c|--format= --printf= -t|--terse
+  flags: -L|--dereference -f|--file-system -c|--format= --printf= -t|--terse --cached=
   when:
     --dereference --file-system: {operands: read*}
     --file-system: {needs: host}
@@ -169,6 +177,7 @@ file:
   flags: -b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h|--no-dereference
     -k|--keep-going -s|--special-files -f|--files-from=read-list -N|--no-pad -n|--no-buffer
     -0|--print0 -F|--separator= -r|--raw -z|--uncompress -e|--exclude= -E --extension
+    -p|--preserve-date -Z|--uncompress-noreport --apple -v|--version
 
 readlink realpath:
   reader: yes
@@ -181,7 +190,7 @@ install:
   operands: copy* destination
   recursive: yes # the name is replaced, as in a tree
   flags: -c -m|--mode= -o|--owner= -g|--group= -p|--preserve-timestamps -v|--verbose -C|--compare
-    -d|--directory -t|--target-directory=into -T|--no-target-directory
+    -d|--directory -t|--target-directory=into -T|--no-target-directory -D
   when:
     --owner --group: {needs: owners}
     --target-directory: {operands: copy*}
@@ -195,14 +204,14 @@ split:
     --numeric-suffixes=? --hex-suffixes=? --additional-suffix= -t|--separator= --verbose
 
 patch:
-  operands: prefix read # with the file come its .orig and .rej
-  does: write ./**
+  operands: prefix patch # with the file come its .orig and .rej
+  does: [write ./**, patch -]
   steered-by: PATCH_GET
-  flags: -p|--strip= -i|--input=read -d|--directory=chdir -R|--reverse -N|--forward -u|--unified
+  flags: -p|--strip= -i|--input=patch -d|--directory=chdir -R|--reverse -N|--forward -u|--unified
     -l|--ignore-whitespace -F|--fuzz= -f|--force -t|--batch -s|--silent|--quiet -b|--backup
     --no-backup-if-mismatch --binary --verbose --dry-run
   when:
-    --dry-run: {instead: yes, operands: read read}
+    --dry-run: {instead: yes, operands: read read, values: --input=read}
 
 dos2unix unix2dos:
   operands: edit*
@@ -223,7 +232,8 @@ fd fdfind:
   flags: -H|--hidden -I|--no-ignore -u|--unrestricted -s|--case-sensitive -i|--ignore-case -g|--glob
     -F|--fixed-strings -a|--absolute-path -L|--follow -p|--full-path -0|--print0 -d|--max-depth=
     --min-depth= -t|--type= -e|--extension= -E|--exclude= -S|--size= --changed-within=
-    --changed-before= -c|--color= --max-results= -1 -q|--quiet
+    --changed-before= -c|--color= --max-results= -1 -q|--quiet -l|--list-details --no-ignore-vcs
+    --exact-depth= --strip-cwd-prefix --prune --one-file-system --show-errors -j|--threads=
 
 namei getfacl lsattr:
   operands: read*

@@ -12,12 +12,14 @@ git:
     --no-replace-objects --glob-pathspecs --icase-pathspecs
     --git-dir=code --work-tree=code --namespace=code --config-env=code
   commands:
-    version: {}
+    version: {flags: --build-options}
+    help: {flags: -a|--all -g|--guides -c|--config} # a topic would start a viewer
+    var: {operands: text, flags: -l}
     status:
       operands: text*
       flags: -s|--short -b|--branch --porcelain=? --long -v|--verbose -u|--untracked-files=?
-        --ignored=? -z --show-stash --ignore-submodules=? --ahead-behind --no-ahead-behind
-        --renames --no-renames --column=? --no-column
+        --ignored=? -z --show-stash --ignore-submodules=? --ahead-behind --no-ahead-behind --renames
+        --no-renames --column=? --no-column --null -M|--find-renames=?
     diff:
       operands: revision*
       flags:
@@ -31,7 +33,9 @@ git:
           --diff-algorithm= --ignore-space-at-eol --ignore-cr-at-eol -I|--ignore-matching-lines=
           --ignore-submodules=? --submodule=? --color-moved=? --word-diff-regex= --src-prefix=
           --dst-prefix= --inter-hunk-context= --stat-width= --pickaxe-all --pickaxe-regex
-          --no-textconv --abbrev=?
+          --no-textconv --abbrev=? --stat-count= --stat-name-width= --stat-graph-width= --no-relative
+          --color-moved-ws= --no-color-moved --indent-heuristic --anchored= --default-prefix
+          --line-prefix= --ws-error-highlight= --find-object= --cumulative
         - --staged|--cached --no-index --merge-base
     log: &log
       operands: revision*
@@ -46,7 +50,9 @@ git:
           --simplify-by-decoration --simplify-merges --cherry --cherry-pick --cherry-mark
           --left-only --right-only --max-parents= --min-parents= --author-date-order --source
           --children --relative-date --no-abbrev-commit --notes=? --no-notes --exclude= --objects
-          --encoding= --merge --root -r --no-commit-id
+          --encoding= --merge --root -r --no-commit-id --use-mailmap --no-mailmap --extended-regexp
+          --fixed-strings --perl-regexp --decorate-refs= --decorate-refs-exclude= --reflog --glob=
+          --no-show-signature --full-diff --no-min-parents --no-max-parents --log-size --timestamp
     show: *log
     rev-list: *log
     whatchanged: *log
@@ -57,11 +63,13 @@ git:
     shortlog:
       operands: revision*
       flags: -s|--summary -n|--numbered -e|--email --all --no-merges --since= --until=
+        -c|--committer -w=? --group= --after= --before= --author= --format= --first-parent
     blame:
       operands: revision*
       flags: -L= -w -M -C -e|--show-email -l -s -p|--porcelain --line-porcelain --date= -b -c -t
         -f|--show-name -n|--show-number --root --reverse --since= --abbrev=? --ignore-rev=
-        --ignore-revs-file=read --first-parent
+        --ignore-revs-file=read --first-parent --incremental --show-stats --color-lines
+        --color-by-age --minimal --contents=read
     grep:
       operands: text revision*
       flags: -n|--line-number -i|--ignore-case -w|--word-regexp -v|--invert-match -c|--count -h -I
@@ -69,14 +77,18 @@ git:
         --cached --untracked -H -a|--text -z|--null -f=read -m|--max-count= --name-only --full-name
         --heading --break --column --color=? --no-color --max-depth= --and --or --not --all-match
         --extended-regexp --fixed-strings --perl-regexp --recurse-submodules -NUM|--context=
+        --exclude-standard -r|--recursive -G|--basic-regexp --only-matching --before-context=
+        --after-context= --threads= --show-function --function-context --quiet
     ls-files:
       operands: text*
       flags: -c|--cached -d|--deleted -m|--modified -o|--others -i|--ignored -s|--stage -z
         -u|--unmerged --exclude-standard --directory --error-unmatch --full-name -t -v -k --eol
-        -x|--exclude= --no-empty-directory --recurse-submodules --deduplicate --format=
+        -x|--exclude= --no-empty-directory --recurse-submodules --deduplicate --format= -f --killed
+        -X|--exclude-from=read --with-tree= --abbrev=? --sparse
     ls-tree:
       operands: text*
       flags: -r -d -t -z -l|--long --name-only --name-status --full-tree --full-name --abbrev=?
+        --object-only --format=
     cat-file:
       operands: text*
       flags: -p -t -s -e --batch=? --batch-check=? --batch-all-objects
@@ -89,7 +101,7 @@ git:
     describe:
       operands: text*
       flags: --tags --all --always --long --abbrev=? --dirty=? --contains --exact-match --match=
-        --exclude= --first-parent --candidates=
+        --exclude= --first-parent --candidates= --broken=?
     merge-base:
       operands: text*
       flags: -a|--all --is-ancestor --fork-point --octopus --independent
@@ -104,13 +116,27 @@ git:
       flags: --head --heads --tags -d|--dereference -s|--hash=? --verify --abbrev=? -q|--quiet
     for-each-ref:
       operands: text*
-      flags: --format= --sort= --count= --points-at= --merged --no-merged --contains
+      flags: --format= --sort= --count= --points-at= --merged --no-merged --contains --no-contains
+        --color=? --ignore-case -s|--shell --exclude=
     name-rev:
       operands: text*
-      flags: --name-only --tags --all --always --refs=
+      flags: --name-only --tags --all --always --refs= --exclude= --stdin --annotate-stdin
+        --no-undefined
     symbolic-ref:
       operands: text ref
       flags: --short -q|--quiet
+    show-branch:
+      operands: text*
+      flags: -a|--all -r|--remotes --current --list --more=? --topics --merge-base --no-color
+    check-ref-format:
+      operands: text
+      flags: --branch --normalize --allow-onelevel
+    notes:
+      commands: {list: {operands: text}, show: {operands: text}}
+    bisect:
+      commands: {log: {}}
+    sparse-checkout:
+      commands: {list: {}}
     cherry:
       operands: text*
       flags: -v
@@ -131,7 +157,8 @@ git:
       when:
         --stdout: {instead: yes, does: read REPO/**}
     reflog:
-      flags: -NUM|-n|--max-count= --oneline --date= --all
+      flags: -NUM|-n|--max-count= --oneline --date= --all --format= --pretty=? --since= --until=
+        --relative-date --no-abbrev
       commands: {show: *log}
     branch:
       operands: ref*
@@ -146,9 +173,10 @@ git:
     tag:
       operands: ref*
       flags: -l|--list -n=? --contains --merged --points-at= --sort= --format= -a|--annotate
-        -m|--message= -F|--file=read -d|--delete -f|--force
+        -m|--message= -F|--file=read -d|--delete -f|--force --no-contains --no-merged --column=?
+        --color=? -i|--ignore-case --cleanup=
       when:
-        --list -n --contains --merged: {operands: text*}
+        --list -n --contains --no-contains --merged --no-merged --points-at: {operands: text*}
         --delete --force: *deletes-refs
     remote:
       flags: -v|--verbose
@@ -162,34 +190,37 @@ git:
     config:
       operands: text repo-setting*
       flags: -l|--list --get --get-all --get-regexp --show-origin --show-scope --local --global
-        --system --bool --int --type= --default= --name-only -z|--null --add --unset
+        --system --bool --int --type= --default= --name-only -z|--null --add --unset --worktree
+        --includes --path --get-urlmatch
       when:
         --system: {operands: text code*}
         --global: {operands: text user-setting*}
         --unset: {does: code removes a setting}
-        --get --get-all --get-regexp: {operands: text*}
+        --get --get-all --get-regexp --get-urlmatch: {operands: text*}
     init:
       operands: create*
       default: .git
       recursive: yes
-      flags: -q|--quiet -b|--initial-branch=
+      flags: -q|--quiet -b|--initial-branch= --object-format=
     add stage:
       operands: text*
       does: &records write REPO/.git/**
       flags: -A|--all -u|--update -f|--force -n|--dry-run -v|--verbose -N|--intent-to-add
-        --renormalize --ignore-errors --no-all --chmod=
+        --renormalize --ignore-errors --no-all --chmod= --ignore-removal --refresh --ignore-missing
+        --sparse
     commit:
       operands: text*
       does: *records
       flags: -m|--message= -F|--file=read -a|--all --amend --no-edit --allow-empty -q|--quiet
         -s|--signoff -n|--no-verify -v|--verbose --author= --date= --fixup= --dry-run --squash=
         -C|--reuse-message= --reset-author --allow-empty-message --no-gpg-sign --cleanup= --trailer=
-        -o|--only -i|--include --short --porcelain
+        -o|--only -i|--include --short --porcelain --status --no-status -u|--untracked-files=?
+        --branch --long --no-post-rewrite --no-signoff
     mv:
       operands: move* destination
       does: *records
       overwrites: no
-      flags: -f|--force -k -v|--verbose
+      flags: -f|--force -k -v|--verbose -n|--dry-run
       when:
         --force: {overwrites: yes}
     rm:
@@ -202,13 +233,16 @@ git:
     switch:
       operands: text*
       does: &edits write REPO/**
-      flags: -c|--create= -d|--detach -q|--quiet -f|--discard-changes|--force
+      flags: -c|--create= -d|--detach -q|--quiet -f|--discard-changes|--force -C|--force-create=
+        -t|--track=? --no-track --guess --no-guess --progress
       when:
         --force: &discards {does: [*edits, "delete ?"]}
+        --force-create: *discards
     checkout:
       operands: branch-or-path*
       does: *edits
-      flags: -b= -B= --detach -q|--quiet -f|--force --ours --theirs
+      flags: -b= -B= --detach -q|--quiet -f|--force --ours --theirs -t|--track=? --no-track --guess
+        --no-guess --progress --orphan=
       when:
         --force -B: *discards
     restore:
@@ -243,19 +277,22 @@ git:
         drop: &drops {does: [*records, delete REPO/.git/refs/stash], operands: text*, flags: -q}
         clear: *drops
     apply:
-      operands: read*
-      does: *edits
+      operands: patch*
+      does: [*edits, patch -]
       flags: --check --stat --cached --index -3|--3way -R|--reverse -p= -v|--verbose --whitespace=
         --numstat --summary --reject --recount --ignore-whitespace --ignore-space-change -C=
-        --unidiff-zero --exclude= --include= --apply
+        --unidiff-zero --exclude= --include= --apply -q|--quiet -N|--intent-to-add --allow-empty
+        --inaccurate-eof
       when:
-        --check --stat --numstat --summary: {instead: yes, does: read REPO/**}
-        --apply --reject: {does: *edits}
+        --check --stat --numstat --summary: {instead: yes, operands: read*, does: read REPO/**}
+        --apply --reject: {operands: patch*, does: [*edits, patch -]}
     merge: &merges
       operands: text*
       does: *edits
       flags: --no-ff --ff-only --squash --no-edit -n|--no-commit -m= -q|--quiet --continue --abort
-        --ff -x -X|--strategy-option= --signoff --no-stat --allow-unrelated-histories --skip
+        --ff -x -X|--strategy-option= --signoff --no-stat --allow-unrelated-histories --skip --stat
+        --log=? --commit --message= -F|--file=read -v|--verbose --autostash --no-verify --quit
+        --allow-empty
       when:
         --abort --skip: *discards
     cherry-pick: *merges

@@ -38,6 +38,10 @@ popd dirs wait exit break continue shift umask:
   reader: yes
   operands: text*
 
+history jobs: # a shell that runs one line has neither
+  operands: text*
+  flags: -l -p
+
 type which whereis:
   reader: yes
   operands: text*

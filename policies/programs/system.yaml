@@ -14,7 +14,8 @@ pgrep:
   needs: host owners
   flags: -a|--list-full -l|--list-name -c|--count -d|--delimiter= -f|--full -i|--ignore-case
     -n|--newest -o|--oldest -v|--inverse -x|--exact -P|--parent= -u|--euid= -U|--uid= -g|--pgroup=
-    -G|--group= -s|--session= -t|--terminal= -F|--pidfile=read
+    -G|--group= -s|--session= -t|--terminal= -F|--pidfile=read -w|--lightweight -O|--older=
+    -r|--runstates=
 
 kill pkill killall:
   syntax: plain
@@ -32,7 +33,8 @@ df:
 free:
   reader: yes
   needs: host
-  flags: -b -k -m -g -h|--human -t|--total -w|--wide -l -s|--seconds= -c|--count= --si
+  flags: -b -k -m -g -h|--human -t|--total -w|--wide -l -s|--seconds= -c|--count= --si --bytes
+    --kilo --mega --giga --kibi --mebi --gibi --lohi -v|--committed
 
 uptime nproc arch:
   reader: yes
@@ -49,7 +51,7 @@ id whoami groups:
   reader: yes
   operands: text*
   needs: owners
-  flags: -u|--user -g|--group -G|--groups -n|--name -r|--real
+  flags: -u|--user -g|--group -G|--groups -n|--name -r|--real -a -Z|--context -z|--zero
 
 hostname:
   operands: system
@@ -70,11 +72,28 @@ shutdown reboot poweroff halt:
   does: system stops the machine
   needs: unconfined
 
-mkfs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkfs.xfs mkfs.btrfs mkfs.vfat mke2fs mkswap wipefs:
+mkfs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkfs.xfs mkfs.btrfs mkfs.vfat mke2fs mkswap:
   operands: write*
   does: system erases a file system
   needs: unconfined
   flags: -t|--type= -L|--label= -F -f|--force -q -a|--all
+
+wipefs:
+  operands: text*
+  does: system examines disks
+  needs: unconfined
+  flags: -a|--all -o|--offset= -f|--force -q|--quiet -t|--types= -n|--no-act
+  when:
+    --all --offset: {operands: write*}
+    --no-act: {operands: text*}
+
+sgdisk:
+  operands: text*
+  does: system can change disks
+  needs: unconfined
+  flags: -Z|--zap-all -z|--zap -o|--clear -p|--print
+  when:
+    --zap-all --zap --clear: {operands: write*}
 
 top:
   needs: host owners
@@ -128,13 +147,15 @@ lsblk:
   does: [read /run/udev/**, read /run/mount/**]
   needs: host owners
   flags: -a|--all -b|--bytes -d|--nodeps -f|--fs -J|--json -l|--list -m|--perms -n|--noheadings
-    -o|--output= -p|--paths -P|--pairs -r|--raw -t|--topology -e|--exclude=
+    -o|--output= -p|--paths -P|--pairs -r|--raw -t|--topology -e|--exclude= -O|--output-all
+    -S|--scsi -D|--discard -i|--ascii -s|--inverse -x|--sort= -I|--include=
 
 findmnt mountpoint:
   operands: read*
   needs: host
   flags: -t|--types= -o|--output= -T|--target=read -S|--source= -n|--noheadings -l|--list -r|--raw
-    -J|--json -D|--df -q
+    -J|--json -D|--df -q -R|--submounts -M|--mountpoint=read -O|--options= -s|--fstab -b|--bytes
+    -u|--notruncate --real
 
 mount:
   operands: system*
@@ -187,3 +208,8 @@ useradd userdel usermod groupadd groupdel groupmod adduser deluser passwd chpass
   operands: text*
   does: system changes accounts
   needs: unconfined
+
+ldd:
+  about: --version
+  operands: text*
+  does: code may run the program that it examines

@@ -36,11 +36,16 @@ rg:
     --count-matches -l|--files-with-matches --files-without-match --files -A|--after-context=
     -B|--before-context= -C|--context= -g|--glob= --iglob= -t|--type= -T|--type-not= --type-list
     --type-add= -u|--unrestricted -.|--hidden --no-ignore --no-ignore-vcs --ignore-file=read
-    -L|--follow -d|--max-depth= --max-filesize= -M|--max-columns= -a|--text -0|--null
-    -j|--threads= -p|--pretty --color= --column --heading --no-heading --json --vimgrep --sort=
-    -b|--byte-offset -E|--encoding= --crlf --null-data --binary --no-ignore-parent --line-buffered
-    --context-separator= --max-columns-preview --one-file-system --engine= --no-require-git
-    --sortr= --stats --trim --no-messages --no-config --passthru -V|--version --pre=code
+    -L|--follow -d|--max-depth= --max-filesize= -M|--max-columns= -a|--text -0|--null -j|--threads=
+    -p|--pretty --color= --column --heading --no-heading --json --vimgrep --sort= -b|--byte-offset
+    -E|--encoding= --crlf --null-data --binary --no-ignore-parent --line-buffered
+    --context-separator= --max-columns-preview --one-file-system --engine= --no-require-git --sortr=
+    --stats --trim --no-messages --no-config --passthru -V|--version --pre=code --no-ignore-dot
+    --no-ignore-global --no-ignore-exclude --no-ignore-files --no-ignore-messages
+    --glob-case-insensitive --no-hidden --no-follow --no-unicode --no-mmap --mmap --include-zero
+    --colors= --path-separator= --field-match-separator= --field-context-separator=
+    --no-context-separator --no-column --block-buffered --regex-size-limit= --dfa-size-limit=
+    --type-clear= --sort-files --debug
   when:
     --regexp --file --files: {operands: read*}
 
@@ -151,7 +156,9 @@ column:
   reader: yes
   operands: read*
   flags: -t|--table -s|--separator= -o|--output-separator= -c|--output-width= -x|--fillrows -e
-    -N|--table-columns= -R|--table-right= -H|--table-hide= -J|--json -L|--keep-empty-lines -n
+    -N|--table-columns= -R|--table-right= -H|--table-hide= -J|--json -L|--keep-empty-lines
+    -n|--table-name= -d|--table-noheadings -O|--table-order= -T|--table-truncate= -W|--table-wrap=
+    -l|--table-columns-limit=
 
 od:
   reader: yes
@@ -162,7 +169,8 @@ od:
 hexdump:
   reader: yes
   operands: read*
-  flags: -b -c -C|--canonical -d -o -x -v -e|--format= -n|--length= -s|--skip=
+  flags: -b -c -C|--canonical -d -o -x -v -e|--format= -n|--length= -s|--skip= --no-squeezing
+    -f|--format-file=read
 
 base64 base32:
   reader: yes
@@ -196,7 +204,8 @@ diff:
     --new-group-format= --changed-group-format= --unchanged-group-format= --normal -n|--rcs
     --left-column -F|--show-function-line= -T|--initial-tab --tabsize= -E|--ignore-tab-expansion
     -D|--ifdef= -S|--starting-file= --speed-large-files --unidirectional-new-file
-    --ignore-file-name-case --suppress-blank-empty
+    --ignore-file-name-case --suppress-blank-empty --horizon-lines= --palette=
+    --no-ignore-file-name-case
 
 seq expr sleep factor cal ncal colrm:
   reader: yes
@@ -249,7 +258,8 @@ xxd:
 
 strings:
   operands: read*
-  flags: -a|--all -f|--print-file-name -NUM|-n|--bytes= -t|--radix= -e|--encoding= -o -w
+  flags: -a|--all -f|--print-file-name -NUM|-n|--bytes= -t|--radix= -e|--encoding= -o -w -d|--data
+    -s|--output-separator=
 
 iconv:
   operands: read*
@@ -294,11 +304,54 @@ col:
 uuidgen:
   flags: -r|--random
 
-nm size:
+nm:
   operands: read*
-  flags: -A -a -B -C|--demangle -D|--dynamic -g|--extern-only -n -S -t -u|--undefined-only
+  flags: -A -a -B -C|--demangle -D|--dynamic -g|--extern-only -n -S -t|--radix= -u|--undefined-only
     --defined-only --size-sort
 
-readelf objdump:
+size:
   operands: read*
-  flags: -a -d -D -e -f -h -l -n -p -r -s -S -t -T -V -W -x -C --wide --dyn-syms --demangle
+  flags: -A -B -d -o -x -t|--totals
+
+readelf:
+  operands: read*
+  flags: -a -d -D -e -h -l -n -p= -r -s -S -t -V -W -x= -C --wide --dyn-syms --demangle=?
+
+objdump:
+  operands: read*
+  flags: -a -d -D -e -f -h -l -p -r -s -S -t -T -V -W -x -C --wide --demangle=?
+
+man:
+  operands: revision* # a page, or its file
+  does: read /var/cache/man/**
+  obeys: MANPATH
+  steered-by: MAN* GROFF_*
+  flags: -a|--all -f|--whatis -k|--apropos -w|--where -s|--sections= -P|--pager=code
+
+whatis apropos:
+  operands: text*
+  does: read /var/cache/man/**
+  obeys: MANPATH
+  flags: -a|--and -e|--exact -l|--long -r|--regex -w|--wildcard -s|--sections=
+
+bat batcat:
+  operands: read*
+  steered-by: BAT_*
+  flags: -p|--plain -n|--number -A|--show-all -P|--no-paging -l|--language= -r|--line-range=
+    --style= --color= --paging= --theme= --wrap=
+
+openssl:
+  does: code runs OpenSSL
+  operands: text*
+  steered-by: OPENSSL_*
+  commands:
+    version: {does: "", flags: -a -d -v}
+    x509:
+      does: ""
+      flags: -in=read -out=write -inform= -outform= -noout -text -dates -startdate -enddate -subject
+        -issuer -serial -fingerprint -sha1 -sha256 -pubkey -modulus -ext= -checkend= -nameopt=
+    dgst sha1 sha256 sha512 md5:
+      does: ""
+      operands: read*
+      flags: -sha1 -sha256 -sha512 -md5 -hex -binary -r -out=write
+    rand: {does: "", operands: text, flags: -hex -base64 -out=write}

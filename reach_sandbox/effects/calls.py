@@ -15,7 +15,8 @@ from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.links import heed_links
 from reach_sandbox.effects.model import Kind, Part, Scene
-from reach_sandbox.effects.outputs import output_of
+from reach_sandbox.effects.outputs import location_of, output_of
+from reach_sandbox.effects.patches import heed_patches
 from reach_sandbox.effects.paths import DEFAULT_PATH, SYSTEM_BIN, find_program
 from reach_sandbox.effects.programs import Programs
 from reach_sandbox.effects.roles import Roles
@@ -107,6 +108,8 @@ class Calls:
                 roles.apply(arguments)
                 if roles.deferred:
                     heed_links(roles, args)
+                if patches := roles.deferred.get("patch"):
+                    heed_patches(patches, arguments, setting.stdin, footprint)
         assigned = self._heed_variables(arguments.usage, setting, footprint, builtin)
         for variable in roles.deferred.get("variable", ()):
             if isinstance(variable, str) and variable in self.scene.environ:
@@ -114,7 +117,7 @@ class Calls:
         script = _shell_script(roles, arguments, setting, name) if roles.wrapped else None
         if footprint.runs_code:
             _read_named_files(args, path, footprint)
-        needs = behaviour.needs
+        needs = roles.behaviour.needs
         if "network" in needs and not any(each.kind is Kind.NET for each in footprint.effects):
             footprint.add(Kind.NET, None)
         self.parts.append(
@@ -143,12 +146,17 @@ class Calls:
         if roles.wrapped or "script" in roles.deferred:
             self._unwrap(roles, arguments, script, setting)
         elif heard and name and not footprint.runs_code:
+            if name in ("which", "command") and setting.inherits:
+                return location_of(name, arguments, self._search_path(setting), footprint)
             output = output_of(name, arguments, setting.stdin, footprint)
             return None if output == SCRATCH and "TMPDIR" in setting.exported else output
         return None
 
+    def _search_path(self, setting: Setting) -> Arg:
+        return setting.exported.get("PATH", self.scene.environ.get("PATH", DEFAULT_PATH))
+
     def _locate(self, word: Arg, setting: Setting) -> tuple[str | None, bool]:
-        search = setting.exported.get("PATH", self.scene.environ.get("PATH", DEFAULT_PATH))
+        search = self._search_path(setting)
         if not isinstance(word, str) or not isinstance(search, str):
             return None, False
         return find_program(word, search, setting.cwd, self.scene.workspace)

@@ -50,6 +50,7 @@ _SUM = re.compile(r"\s*+(\w++)\s*+([-+])\s*+(\w++)\s*+")
 _DECIMAL = re.compile(r"0|[1-9][0-9]{0,14}")
 _SUBSCRIPT = re.compile(r"(?:[@*]|[0-9]++)\]")
 _PLAIN = re.compile(r"[\w.:,+=@%-]*+")
+_REVISION_TEXT = re.compile(r"(?!-)[\w./:~^@-]*+")
 _BENEATH = re.compile(r"(?:/\w[\w.-]*+)++")
 _MUTATION = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
 
@@ -190,7 +191,10 @@ class Expander:
         joined = _join(values)
         word = joined if isinstance(joined, Unknown) else ONE_WORD
         separators = "IFS" in self.state.variables
-        many = is_glob([piece for piece in pieces if isinstance(piece, Literal)]) or any(
+        globs = is_glob([piece for piece in pieces if isinstance(piece, Literal)])
+        if word.flagless and (globs or separators):
+            word = replace(word, flagless=False)
+        many = globs or any(
             (_splits(piece) and not is_number(value) and (separators or not _is_solid(value)))
             or (isinstance(value, Unknown) and value.many)
             for piece, value in zip(pieces, values, strict=True)
@@ -310,6 +314,10 @@ def _is_name(value: Arg) -> bool:
     return value.plain and _is_name(value.prefix)
 
 
+def _is_flagless(value: Arg) -> bool:
+    return bool(_REVISION_TEXT.fullmatch(value)) if isinstance(value, str) else value.flagless
+
+
 def _is_solid(value: Arg) -> bool:
     """Whether it stays one word without quotes."""
     return value == SCRATCH or (value != "" and _is_name(value))
@@ -325,5 +333,8 @@ def _join(values: list[Arg]) -> Arg:
         if isinstance(value, Unknown):
             plain = value.plain and all(map(_is_name, values[index + 1 :]))
             prefix = "".join(texts[:index]) + value.prefix
-            return Unknown(prefix, outline="".join(texts)[:MAX_VALUE], plain=plain)
+            flagless = all(map(_is_flagless, values))
+            return Unknown(
+                prefix, outline="".join(texts)[:MAX_VALUE], plain=plain, flagless=flagless
+            )
     return "".join(texts)

@@ -243,6 +243,8 @@ class _Flow:
         """One word that stands for each of a loop's items."""
         if items and all(is_number(item) for item in items):
             return NUMBER
+        if items and all(isinstance(item, Unknown) and item.flagless for item in items):
+            return Unknown(flagless=True)
         places: set[str | None] = set()
         for shell in self.simple.shells(state):
             for item in items:

@@ -6,7 +6,7 @@ import re
 from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.effects.paths import is_stream, is_within, resolve
-from reach_sandbox.effects.words import Arg
+from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 MAX_QUOTED_PATHS = 16
 
@@ -37,6 +37,11 @@ class Footprint:
             if any(is_within(beyond, link) for link in self.line.links):
                 return None
         return path
+
+    def beside(self, name: Arg) -> Arg:
+        """Some file in the same directory."""
+        directory = self.resolve(os.path.dirname(name) or ".") if isinstance(name, str) else None
+        return Unknown(under=(directory,)) if directory else ONE_WORD
 
     def touch(
         self,

@@ -5,18 +5,28 @@ A `str` is the exact text. An `Unknown` describes each line of it.
 
 import os
 import re
+import shutil
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.footprint import Footprint
-from reach_sandbox.effects.words import NUMBER, SCRATCH, Arg, Unknown, is_listing, outline
+from reach_sandbox.effects.git_outputs import git_output
+from reach_sandbox.effects.splitting import names_from_here
+from reach_sandbox.effects.words import NUMBER, SCRATCH, Arg, Unknown, outline
 
 Printer = Callable[[Arguments, Arg | None, Footprint], Arg | None]
 
 _FORMAT = re.compile(r"(?:[^%\\]|%s|\\n)*+")
 _STAMP = re.compile(r"\+(?:%[YymdHMSFTjsN]|[\w:.-])++")
+_CANONICAL = frozenset(["--canonicalize", "--canonicalize-existing", "--canonicalize-missing"])
+_RG_SELECTS = frozenset(
+    [
+        *("--files-with-matches", "--fixed-strings", "--ignore-case", "--word-regexp"),
+        *("--glob", "--type", "--null"),
+    ]
+)
 _COUNTS = frozenset(["--lines", "--words", "--bytes", "--chars"])
 
 
@@ -24,9 +34,20 @@ def output_of(name: str, arguments: Arguments, stdin: Arg | None, place: Footpri
     """For a genuine program, called in a way that was understood."""
     if (printer := _PRINTERS.get(name)) and (output := printer(arguments, stdin, place)):
         return output
-    if is_listing(stdin) and not place.effects:
+    if isinstance(stdin, Unknown) and (stdin.under or stdin.flagless) and not place.effects:
         selects = arguments.usage.behaviour(arguments.flags).selects_lines
         return replace(stdin, whole=False) if selects else None
+    return None
+
+
+def location_of(name: str, arguments: Arguments, search: Arg, place: Footprint) -> Arg | None:
+    """What `which NAME` and `command -v NAME` print, if no earlier part can have changed that."""
+    match name, sorted(arguments.flags), arguments.operands:
+        case ("which", [], [str(program)]) | ("command", ["-v"], [str(program)]):
+            if not isinstance(search, str) or "/" in program or place.line.written:
+                return None
+            if all(map(os.path.isabs, search.split(":"))):
+                return f"{shutil.which(program, path=search) or ''}\n"
     return None
 
 
@@ -70,6 +91,17 @@ def _basename(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg 
     return None
 
 
+def _realpath(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
+    if len(arguments.operands) != 1 or not arguments.flags <= _CANONICAL or place.sees_host:
+        return None
+    path = place.resolve(arguments.operands[0]) if arguments.operands[0] else None
+    return f"{path}\n" if path and os.path.exists(path) else None
+
+
+def _readlink(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
+    return _realpath(arguments, stdin, place) if arguments.flags else None
+
+
 def _wc(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
     one_count = len(arguments.flags) == 1 and arguments.flags <= _COUNTS
     return NUMBER if one_count and not arguments.operands else None
@@ -106,8 +138,16 @@ def _grep(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | No
     ):
         return None
     names = arguments.operands[arguments.flags.isdisjoint(["--regexp", "--file"]) :]
+    if not names and "--recursive" in arguments.flags:
+        return names_from_here(place)
     roots = [place.resolve(name) if _is_tidy(name) else None for name in names]
     return Unknown(under=tuple(filter(None, roots))) if roots and all(roots) else None
+
+
+def _rg(arguments: Arguments, stdin: Arg | None, place: Footprint) -> Arg | None:
+    if "--files-with-matches" not in arguments.flags or not arguments.flags <= _RG_SELECTS:
+        return None
+    return _grep(arguments, stdin, place) if arguments.operands[1:] else names_from_here(place)
 
 
 def _is_tidy(name: Arg) -> bool:
@@ -120,10 +160,14 @@ _PRINTERS: dict[str, Printer] = {
     "cat": _cat,
     "dirname": _dirname,
     "basename": _basename,
+    "realpath": _realpath,
+    "readlink": _readlink,
+    "git": git_output,
     "wc": _wc,
     "date": _date,
     "mktemp": _mktemp,
     "grep": _grep,
+    "rg": _rg,
     "whoami": _one_name(),
     "hostname": _one_name("--short"),
     "uname": _one_name("--kernel-release"),

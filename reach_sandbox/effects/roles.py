@@ -6,20 +6,19 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from reach_sandbox.effects import remotes
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.awk import read_awk
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.git import GIT_ROLES, apply_git_role, in_repository
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.packing import PACKING_ROLES, Packing
 from reach_sandbox.effects.sed import read_sed
-from reach_sandbox.effects.transfers import Transfer
+from reach_sandbox.effects.transfers import Transfer, is_plain_suffix
 from reach_sandbox.effects.usage import WRAPPER_ROLES, Behaviour
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
-_HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/@\\?#]*@)?(\[[\da-f:]+\]|[\w.-]+)(?:[:/?#]|\Z)")
-_REMOTE = re.compile(r"\A[^/]+:")
 _HARMLESS_SHELL_OPTION = re.compile(r"\+[euxvo]+|pipefail|errexit|nounset|xtrace|verbose")
-_PACKED_TAR = {".gz": ".tgz", ".bz2": ".tbz2", ".xz": ".txz", ".zst": ".tzst"}
 _TRANSFER_ROLES = frozenset(
     ["copy", "move", "link", "destination", "new-name", "link-name", "into"]
 )
@@ -58,10 +57,10 @@ class Roles:
         for role in sorted(GIT_ROLES.intersection(self.deferred)):
             for arg in self.deferred[role]:
                 apply_git_role(role, arg, arguments, self.footprint)
-        if "unpack" in self.deferred:
-            self._unpack(self.deferred["unpack"], self.deferred.get("member", []))
+        if not PACKING_ROLES.isdisjoint(self.deferred):
+            Packing(self.footprint, behaviour).apply(self.deferred)
         if "mirror" in self.deferred and arguments.operands:
-            self._mirror(arguments.operands[:-1], arguments.operands[-1])
+            remotes.mirror(arguments.operands[:-1], arguments.operands[-1], self.footprint)
         if "phrase" in self.deferred:
             self._assign("script", _as_script(self.deferred["phrase"]))
         if "sed" in self.deferred:
@@ -114,30 +113,6 @@ class Roles:
             if role != "read" or os.path.exists(target) or not os.path.isabs(target):
                 self._assign(role, target)
 
-    def _unpack(self, places: list[Arg], members: list[Arg]) -> None:
-        """The last place is the default. Among the members, `unzip` still heeds `-d`."""
-        named = places[:-1]
-        for member, following in zip(members, [*members[1:], ONE_WORD], strict=False):
-            if not isinstance(member, str):
-                named += [ONE_WORD, *places[-1:]]
-            elif member.startswith("-d"):
-                named.append(member[2:] or following)
-        for place in named or places:
-            self.fill(place)
-
-    def _mirror(self, sources: list[Arg], destination: Arg) -> None:
-        """`src/` is mirrored in the destination itself, and `src` in a directory of that name."""
-        if not isinstance(destination, str) or not all(isinstance(each, str) for each in sources):
-            self.footprint.touch(Kind.DELETE, ONE_WORD)
-        elif _REMOTE.match(destination):
-            self.footprint.add(Kind.SYSTEM, "deletes files on another machine")
-        else:
-            for source in map(str, sources):
-                name = os.path.basename(_REMOTE.sub("", source, count=1))
-                # It follows a destination that is a link to a directory.
-                place = f"{destination}/{'.' if name in ('', '..') else name}"
-                self.footprint.touch(Kind.DELETE, place, recursive=True)
-
     def _need(self, need: str) -> None:
         """For what only an operand shows, such as that `rsync` will use ssh."""
         self.behaviour = replace(self.behaviour, needs=self.behaviour.needs | {need})
@@ -177,11 +152,12 @@ class Roles:
         self.footprint.touch(Kind.WRITE, arg, self.recursive, entry=True)
 
     def edit(self, arg: Arg) -> None:
+        if self.behaviour.follows_links:
+            arg = self.footprint.resolve(arg) or ONE_WORD
         self.read(arg)
         self.create(arg)
         for suffix in self.deferred.get("backup", ()):
-            plain = isinstance(suffix, str) and "/" not in suffix and "*" not in suffix
-            if not plain:
+            if not is_plain_suffix(suffix):
                 self.create(ONE_WORD)
             elif isinstance(arg, str):
                 self.create(f"{arg}{suffix}")
@@ -191,48 +167,10 @@ class Roles:
         if self.recursive and isinstance(arg, str) and arg in self.footprint.line.sweeps:
             self.footprint.touch(Kind.DELETE, self.footprint.line.sweeps[arg], recursive=True)
 
-    def compress(self, arg: Arg) -> None:
-        """The file gives way to its packed form, so nothing is lost unless that exists."""
-        for suffix in self.deferred.get("suffix", [ONE_WORD])[:1]:
-            both_known = isinstance(arg, str) and isinstance(suffix, str)
-            self._convert(arg, f"{arg}{suffix}" if both_known else arg)
-
-    def expand(self, arg: Arg) -> None:
-        if not isinstance(arg, str):
-            self._convert(arg, arg)
-            return
-        stem, suffix = os.path.splitext(arg)
-        own = self.deferred.get("suffix", [ONE_WORD])[0]
-        if suffix == own:
-            self._convert(arg, stem)
-        elif isinstance(own, str) and suffix == _PACKED_TAR.get(own):
-            self._convert(arg, f"{stem}.tar")
-        elif arg != "-":
-            # It guesses: `gunzip notes` takes notes.gz, and `bunzip2 notes` makes notes.out.
-            self.read(arg)
-            self._convert(self._beside(arg), self._beside(arg))
-            if self.recursive:
-                self._convert(arg, arg)
-
-    def _convert(self, source: Arg, result: Arg) -> None:
-        if source != "-":
-            self.edit(source)
-            transfer = Transfer(self.footprint, self.behaviour)
-            transfer.place(result, entry=True)
-            if self.recursive:
-                transfer.overwrite_beneath(source)
-
-    def _beside(self, name: Arg) -> Arg:
-        """Some file in the same directory."""
-        if not isinstance(name, str):
-            return ONE_WORD
-        directory = self.footprint.resolve(os.path.dirname(name) or ".")
-        return Unknown(under=(directory,)) if directory else ONE_WORD
-
     def prefix(self, arg: Arg) -> None:
         if arg != "-":
             self.create(arg)
-            self.write(self._beside(arg))
+            self.write(self.footprint.beside(arg))
 
     def fill(self, arg: Arg) -> None:
         Transfer(self.footprint, self.behaviour).fill(arg)
@@ -245,10 +183,7 @@ class Roles:
         self.footprint.cwd = self.footprint.resolve(arg)
 
     def host(self, arg: Arg) -> None:
-        if isinstance(arg, str) and arg.startswith("file:"):
-            self.footprint.code("a file: address")
-        match = _HOST.match(arg) if isinstance(arg, str) else None
-        self.footprint.add(Kind.NET, match[1].lower() if match else None)
+        remotes.contact(arg, self.footprint)
 
     def remote_read(self, arg: Arg) -> None:
         self._here_or_there(arg, self.read)
@@ -260,10 +195,10 @@ class Roles:
         self._here_or_there(arg, self.fill)
 
     def _here_or_there(self, arg: Arg, locally: Callable[[Arg], None]) -> None:
-        if not _is_local(arg):
+        if remotes.may_be_remote(arg):
             self.host(arg)
             self._need("credentials")
-        if not (isinstance(arg, str) and _REMOTE.match(arg)):
+        if not remotes.is_remote(arg):
             locally(arg)
 
     def address(self, arg: Arg) -> None:
@@ -293,19 +228,12 @@ class Roles:
             self.system("changes kernel settings")
 
     def upload(self, arg: Arg) -> None:
-        """Text to send, or `@FILE`, as curl takes it."""
-        if not isinstance(arg, str):
-            self.read(ONE_WORD)
-        elif arg.startswith("@"):
-            self.read(arg[1:])
+        for name in remotes.files_in_upload(arg):
+            self.read(name)
 
     def form(self, arg: Arg) -> None:
-        """As `upload`, after a field's name: `NAME=@FILE;type=…`, `NAME=<FILE`, `NAME@FILE`."""
-        if not isinstance(arg, str):
-            self.read(ONE_WORD)
-        elif named := re.match(r"[^=@]*(?:=[@<]|@)([^;]*)", arg):
-            for name in named[1].split(","):
-                self.read(name.strip('"'))
+        for name in remotes.files_in_form(arg):
+            self.read(name)
 
     def setting(self, arg: Arg) -> None:
         """An operand of the form `if=FILE` or `of=FILE`, as `dd` takes them."""
@@ -315,10 +243,6 @@ class Roles:
         elif key in ("if", "of"):
             kind = Kind.READ if key == "if" else Kind.WRITE
             self.footprint.touch(kind, value if isinstance(arg, str) else ONE_WORD)
-
-
-def _is_local(arg: Arg) -> bool:
-    return not _REMOTE.match(arg) if isinstance(arg, str) else bool(arg.under)
 
 
 def _as_script(words: list[Arg]) -> Arg:
@@ -337,8 +261,6 @@ _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "create": Roles.create,
     "edit": Roles.edit,
     "delete": Roles.delete,
-    "compress": Roles.compress,
-    "expand": Roles.expand,
     "chdir": Roles.chdir,
     "host": Roles.host,
     "remote-read": Roles.remote_read,

@@ -139,6 +139,8 @@ class SimpleFlow:
     ) -> Outcome:
         usage = self.calls.programs.get(name)
         arguments = Arguments(usage or GENERIC, argv[1:])
+        if name == "command" and (shell.state.functions or not BUILTINS.isdisjoint(argv[1:])):
+            heard = False  # for these, `command -v` prints a name and no path
         succeeded, failed = run_builtin(name, arguments, shell, setting.stdin)
         self.output = self.calls.call(text, argv, setting, shell.footprint, True, heard)
         if name in ("source", ".") and argv[1:] and may_move(argv[1], shell.footprint):

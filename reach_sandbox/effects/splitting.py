@@ -32,6 +32,15 @@ def split_names(listing: Unknown, footprint: Footprint) -> Unknown:
     return Unknown(many=True, under=tuple(dict.fromkeys([*listing.under, footprint.cwd])))
 
 
+def names_from_here(footprint: Footprint) -> Unknown | None:
+    """A list of files beneath the current directory. With no `./`, one could pass for a flag."""
+    entries = footprint.line.entries(footprint.cwd) if footprint.cwd else None
+    if footprint.cwd is None or entries is None:
+        return None
+    names = footprint.line.made_in(footprint.cwd).union(entry.name for entry in entries)
+    return None if any(name.startswith("-") for name in names) else Unknown(under=(footprint.cwd,))
+
+
 def _is_directory(entry: os.DirEntry[str]) -> bool:
     try:
         return entry.is_dir(follow_symlinks=False)

@@ -32,7 +32,8 @@ class Transfer:
             # One that spares an existing file must find none, so none can be made ahead for it.
             opens = way == "copy" and not tree and self.behaviour.overwrites
             like = self.footprint.resolve(source) if opens else None
-            self.place(target, entry=not opens, recursive=tree, like=like)
+            if not self._back_up(target, by_role.get("backup", [])):
+                self.place(target, entry=not opens, recursive=tree, like=like)
             is_link = way == "link" or (not opens and self._is_link(source))
             if is_link and (link := self.footprint.resolve(target, follow=False)):
                 self.footprint.line.add_link(link)
@@ -66,6 +67,16 @@ class Transfer:
         if self.behaviour.overwrites and path and os.path.isdir(path) and not _is_empty(path):
             self.footprint.touch(Kind.DELETE, Unknown(under=(path,)))
 
+    def _back_up(self, target: Arg, suffixes: list[Arg]) -> bool:
+        """Whether a file there steps aside, so that only an older backup can be lost."""
+        path = self.footprint.resolve(target, follow=False) if suffixes else None
+        if path is None or not (os.path.lexists(path) or self.footprint.line.has_written(path)):
+            return False
+        self.footprint.touch(Kind.WRITE, path, entry=True)
+        for suffix in suffixes:
+            self.place(f"{path}{suffix}" if is_plain_suffix(suffix) else ONE_WORD, entry=True)
+        return os.path.isfile(path) and not os.path.islink(path)
+
     def _target(self, source: Arg, by_role: dict[str, list[Arg]], count: int) -> Arg:
         if "new-name" in by_role:
             return by_role["new-name"][-1]
@@ -76,11 +87,12 @@ class Transfer:
         is_directory = self._is_directory(place, follow="link-name" not in by_role)
         if "into" not in by_role and count == 1 and not is_directory:
             return place
+        if self.behaviour.keeps_path:
+            return f"{place}/{source}" if isinstance(source, str) else ONE_WORD
         if isinstance(source, str):
             name = os.path.basename(source.rstrip("/"))
             return f"{place}/{'.' if name == '..' else name}"
-        directory = self.footprint.resolve(place)
-        return Unknown(under=(directory,)) if directory else ONE_WORD
+        return self.footprint.beside(f"{place}/.")
 
     def _is_unused(self, name: Arg) -> bool:
         """No file's name starts as this one does, as with `notes.$(date +%s)`."""
@@ -102,6 +114,11 @@ class Transfer:
     def _is_directory(self, name: Arg, follow: bool = True) -> bool:
         path = self.footprint.resolve(name, follow)
         return path is not None and os.path.isdir(path) and not os.path.islink(path)
+
+
+def is_plain_suffix(suffix: Arg) -> bool:
+    """Whether a backup with this suffix stays beside its file."""
+    return isinstance(suffix, str) and "/" not in suffix and "*" not in suffix
 
 
 def _is_device(path: str | None) -> bool:

@@ -18,7 +18,7 @@ ROLES = WRAPPER_ROLES | {
     *("compress", "expand", "suffix", "chdir", "base", "setting", "variable", "date-format"),
     *("host", "remote-read", "remote-write", "upload", "system", "code"),
     *("fill", "remote-fill", "prefix", "lock", "phrase", "form", "address", "kernel-setting"),
-    *("unpack", "member", "mirror", "inspect", "git-option"),
+    *("unpack", "member", "mirror", "inspect", "git-option", "patch"),
     *("script", "shell-option", "placeholder", "sed", "awk"),
     *("ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"),
 }
@@ -30,6 +30,8 @@ _SWITCHES = (
     "elevates",
     "clears-environment",
     "selects-lines",
+    "keeps-path",
+    "follows-links",
 )
 _BEHAVIOUR_KEYS = frozenset(["operands", "default", "does", "needs", "values", *_SWITCHES])
 _KEYS = _BEHAVIOUR_KEYS | {
@@ -80,10 +82,14 @@ class Behaviour(Struct, frozen=True):
     overwrites: bool = True
     in_place: bool = False
     """The operands that it reads are rewritten."""
+    follows_links: bool = False
+    """An edit reaches the file behind a link, where otherwise it replaces the link."""
     elevates: bool = False
     clears_environment: bool = False
     selects_lines: bool = False
     """Without files, it prints some of its input's lines and nothing else."""
+    keeps_path: bool = False
+    """A source arrives under its whole path, not its last name."""
 
 
 _DESCRIBES_ITSELF = Behaviour()

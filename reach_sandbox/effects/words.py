@@ -24,6 +24,8 @@ class Unknown(Struct, frozen=True):
     """It is an integer, so arithmetic on it runs nothing."""
     plain: bool = False
     """What follows its prefix is like a date: no slash, blank, wildcard or leading dash."""
+    flagless: bool = False
+    """None of its words starts with a dash, as with the hashes and refs that git prints."""
     whole: bool = False
     """The words that it stands for name all that is beneath `under`."""
     items: "tuple[Arg, ...] | None" = None
@@ -31,7 +33,7 @@ class Unknown(Struct, frozen=True):
 
     @property
     def may_be_flag(self) -> bool:
-        if self.under or self.number or (self.plain and not self.prefix):
+        if self.under or self.number or self.flagless or (self.plain and not self.prefix):
             return False
         return self.many or self.prefix[:1] in ("", "-")
 

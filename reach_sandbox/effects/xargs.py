@@ -28,6 +28,8 @@ def xargs_command(
         usage = programs.get(words[0]) if isinstance(words[0], str) else None
         intact = "--null" in flags or (usage is not None and usage.reader)
         items = replace(stdin, many=True) if intact else split_names(stdin, roles.footprint)
+    elif isinstance(stdin, Unknown) and stdin.flagless and from_pipe:
+        items = Unknown(many=True, flagless=True)
     if flags.isdisjoint(["-I", "--replace"]):
         # Odd names add to what it reaches, and must not hide that it reaches all of a tree.
         if is_listing(stdin) and from_pipe and stdin.whole and not items.whole:
@@ -36,5 +38,5 @@ def xargs_command(
     placeholder = roles.deferred.get("placeholder", ["{}"])[-1]
     if not isinstance(placeholder, str) or not placeholder:
         return [words[0], ANY_WORDS]
-    item = Unknown(under=items.under, whole=items.whole)
+    item = Unknown(under=items.under, whole=items.whole, flagless=items.flagless)
     return [fill_in(word, placeholder, item) for word in words]

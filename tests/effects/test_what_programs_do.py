@@ -132,3 +132,79 @@ def test_an_entry_grants_only_the_data_that_this_machine_has(tmp_path):
 def test_instead_outside_a_case_is_a_mistake():
     with pytest.raises(ValueError, match="instead"):
         Usage({"instead": "yes"})
+
+
+def test_what_only_an_operand_shows_is_needed_too(parts):
+    assert parts("rsync -a full/ example.test:copy")[0].credentials
+    assert not parts("rsync -a full/ copy")[0].credentials
+    assert parts("hostname box")[0].needs_unconfined
+    assert not parts("hostname")[0].needs_unconfined
+
+
+def changed(part: Part, kind: Kind, root: Path) -> set[str]:
+    return {os.path.relpath(e.target, root / "work") for e in part.effects if e.kind is kind}
+
+
+def test_a_copy_with_its_parents_arrives_under_its_whole_path(parts, tmp_path):
+    (cp,) = parts("cp --parents full/file empty")
+    assert changed(cp, Kind.WRITE, tmp_path) == {"empty/full/file"}
+
+
+def test_a_move_with_a_backup_loses_only_an_older_backup(parts, tmp_path):
+    assert kinds(parts("mv -b new full/file")) == {"write"}
+    (tmp_path / "work/full/file~").touch()
+    assert changed(parts("mv -b new full/file")[0], Kind.DELETE, tmp_path) == {"full/file~"}
+
+
+def test_an_edit_that_follows_links_writes_the_file_behind_them(parts, tmp_path):
+    (tmp_path / "work/door").symlink_to("../bin/stub")
+    (sed,) = parts("sed -i --follow-symlinks d door")
+    assert changed(sed, Kind.WRITE, tmp_path) == {"../bin/stub"}
+
+
+PATCHES = {
+    "edits": "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n",
+    "creates": "--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+a\n",
+    "removes": "--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n",
+}
+APPLYING = {
+    "write": "git apply edits creates; patch -p1 < edits; patch -i creates; git apply -R edits",
+    "write delete": """git apply edits removes; patch -p1 < removes; patch x removes;
+        git apply -R creates; cat edits | patch; git diff > edits && git apply edits""",
+    "": "git apply --check removes; patch --dry-run -i removes",
+}
+
+
+@pytest.mark.parametrize(("line", "expected"), claims(APPLYING))
+def test_a_patch_is_a_delete_if_it_may_remove_a_file(line, expected, parts, tmp_path):
+    for name, text in PATCHES.items():
+        (tmp_path / "work" / name).write_text(text)
+    assert kinds(parts(line)) == set(expected.split())
+
+
+@pytest.mark.parametrize("finder", ["which make", "command -v make", "realpath ../bin/make"])
+def test_a_file_that_a_substitution_locates_is_named(finder, parts, tmp_path):
+    reader = parts(f"file $({finder})")[-1]
+    assert [each.target for each in reader.effects] == [f"{tmp_path.resolve()}/bin/make"]
+
+
+SUBSTITUTIONS = {
+    "": """git diff $(git merge-base a b); git log "$(git describe --tags)"..HEAD;
+        git rev-list -3 HEAD | head -1 | xargs git show""",
+    "code": """git diff $(git log --format=%s); git diff $(git merge-base a b)*;
+        git diff "$(git merge-base a b)"--output=x; git diff $(git rev-parse -- --output=x);
+        git diff $(git rev-parse "a --output=x"); file $(command -v cd)""",
+}
+
+
+@pytest.mark.parametrize(("line", "expected"), claims(SUBSTITUTIONS))
+def test_only_output_that_cannot_be_a_flag_passes_for_an_operand(line, expected, parts):
+    assert kinds(parts(line)) == set(expected.split())
+
+
+@pytest.mark.parametrize("lister", ["git ls-files", "git grep -l a", "rg -l a", "grep -rl a"])
+def test_names_from_here_are_trusted_unless_one_looks_like_a_flag(lister, parts, tmp_path):
+    line = f"{lister} | xargs sed -i s/a/b/"
+    assert kinds(parts(line)) == {"write"}
+    (tmp_path / "work/-fscript").touch()
+    assert "code" in kinds(parts(line))
