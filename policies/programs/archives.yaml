@@ -32,6 +32,7 @@ zcat gzcat bzcat xzcat zstdcat:
 tar:
   syntax: bundled
   operands: text*
+  configured-by: TAR_OPTIONS
   steered-by: TAR_OPTIONS TAPE GZIP BZIP BZIP2 XZ_*
   flags: -c|--create -r|--append -u|--update -t|--list -x|--get|--extract -f|--file=remote-read
     -C|--directory=base -v|--verbose -z|--gunzip|--gzip -j|--bzip2 -J|--xz --lzma --zstd
@@ -50,6 +51,7 @@ tar:
     --keep-old-files --skip-old-files: {overwrites: no}
     --create --append --update:
       {operands: read*, recursive: yes, values: --file=remote-write, needs: owners}
+    --dereference: {follows-links: yes}
     --remove-files: {does: "delete ?"}
     -I --to-command: {does: code pipes the data through a command}
 
@@ -99,7 +101,8 @@ zip:
   flags: -r|--recurse-paths -j|--junk-paths -q|--quiet -v|--verbose -u|--update -y|--symlinks -X -D
     -x|--exclude -i|--include -m|--move -0 -1 -2 -3 -4 -5 -6 -7 -8 -9
   when:
-    --recurse-paths: {recursive: yes}
+    --recurse-paths: {recursive: yes, follows-links: yes}
+    --symlinks: {follows-links: no}
     --move: {does: "delete ?"}
 
 unzip:

@@ -63,6 +63,7 @@ cp:
   when:
     --recursive --archive: {recursive: yes}
     --remove-destination -d -P: {recursive: yes} # the name is replaced, as in a tree
+    --dereference: {follows-links: yes}
     --archive -p --preserve: {needs: owners}
     --no-clobber: {overwrites: no}
     --force --interactive: {overwrites: yes}
@@ -139,6 +140,7 @@ ls dir:
     --hide-control-chars --show-control-chars --dereference-command-line --kibibytes --zero
   when:
     --recursive: {recursive: yes}
+    --dereference: {follows-links: yes}
     -l -g -o -n -D --full-time --format: {needs: owners}
 
 tree:
@@ -149,6 +151,8 @@ tree:
   flags: -a -d -f -i -L= -I= -P= -F -C -n -h -s -p -u -g -D -t -r -J -o=write --du
     --dirsfirst --noreport --gitignore --charset= --filelimit= --prune --matchdirs --ignore-case
     --inodes --device --si --sort= --timefmt= -l -x -q -N -Q -v -c -U -A -S -X -H= -T=
+  when:
+    -l: {follows-links: yes}
 
 stat:
   reader: yes
@@ -171,6 +175,7 @@ du:
     --time-style=
   when:
     --dereference --dereference-args: {operands: read*}
+    --dereference: {follows-links: yes}
 
 file:
   operands: read*
@@ -234,6 +239,8 @@ fd fdfind:
     --min-depth= -t|--type= -e|--extension= -E|--exclude= -S|--size= --changed-within=
     --changed-before= -c|--color= --max-results= -1 -q|--quiet -l|--list-details --no-ignore-vcs
     --exact-depth= --strip-cwd-prefix --prune --one-file-system --show-errors -j|--threads=
+  when:
+    --follow: {follows-links: yes}
 
 namei getfacl lsattr:
   operands: read*

@@ -7,7 +7,7 @@ git:
     GIT_EXEC_PATH GIT_EXTERNAL_DIFF GIT_SSH* GIT_PROXY_COMMAND GIT_TEMPLATE_DIR GIT_TRACE*
     GIT_ALLOW_PROTOCOL *ASKPASS *EDITOR VISUAL HOME XDG_CONFIG_HOME
   obeys: GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
-    GIT_COMMITTER_DATE
+    GIT_COMMITTER_DATE GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_CEILING_DIRECTORIES
   flags: -C=chdir -P|--no-pager --no-optional-locks --literal-pathspecs --version -c=git-option
     --no-replace-objects --glob-pathspecs --icase-pathspecs
     --git-dir=code --work-tree=code --namespace=code --config-env=code
@@ -162,13 +162,14 @@ git:
       commands: {show: *log}
     branch:
       operands: ref*
+      does: [read REPO/**, tracking REPO/.git]
       flags: -l|--list -a|--all -r|--remotes -v|--verbose --show-current --merged --no-merged
         --contains --no-contains --points-at= --sort= --format= --color=? --no-color -q|--quiet
         -d|--delete -D -f|--force -m|--move -M -c|--copy --no-track --abbrev=? --column=?
         -i|--ignore-case -t|--track=? -u|--set-upstream-to= --unset-upstream
       when:
         --list --merged --no-merged --contains --no-contains: {operands: text*}
-        --track --set-upstream-to --unset-upstream: {does: write REPO/.git/config}
+        --set-upstream-to --unset-upstream --move -M --copy: {does: write REPO/.git/config}
         --delete -D --force -M: &deletes-refs {operands: ref*, does: delete REPO/.git/refs}
     tag:
       operands: ref*
@@ -232,7 +233,7 @@ git:
         --cached --dry-run: {operands: text*}
     switch:
       operands: text*
-      does: &edits write REPO/**
+      does: [&edits write REPO/**, tracking REPO/.git]
       flags: -c|--create= -d|--detach -q|--quiet -f|--discard-changes|--force -C|--force-create=
         -t|--track=? --no-track --guess --no-guess --progress
       when:
@@ -240,7 +241,7 @@ git:
         --force-create: *discards
     checkout:
       operands: branch-or-path*
-      does: *edits
+      does: [*edits, tracking REPO/.git]
       flags: -b= -B= --detach -q|--quiet -f|--force --ours --theirs -t|--track=? --no-track --guess
         --no-guess --progress --orphan=
       when:
@@ -308,7 +309,11 @@ git:
     worktree:
       commands:
         list: {flags: --porcelain -v|--verbose -z}
-        add: {operands: create text, recursive: yes, does: *records, flags: -b= -d|--detach -q}
+        add:
+          operands: create text
+          recursive: yes
+          does: [*records, tracking REPO/.git]
+          flags: -b= -d|--detach -q --no-track
         remove: {operands: delete, recursive: yes, does: *records, flags: -f|--force}
     submodule:
       commands:
@@ -338,12 +343,13 @@ git:
       flags: -r|--rebase --no-rebase --ff-only --no-edit -q|--quiet -v|--verbose --no-ff
         --autostash -p|--prune -t|--tags --all
     clone:
-      operands: host create
+      operands: repository create
       does: write ./**
       recursive: yes
-      needs: network credentials
       flags: -b|--branch= --depth= --single-branch --recurse-submodules -q|--quiet --recursive
         --bare --mirror --filter= --no-tags -n|--no-checkout -o|--origin= --sparse
+      when:
+        --recurse-submodules --recursive: {needs: network credentials}
     push:
       operands: text refspec*
       does: *records
@@ -351,3 +357,5 @@ git:
       flags: -f|--force --force-with-lease=? -u|--set-upstream -d|--delete --tags --follow-tags
         --all --mirror -n|--dry-run --no-verify -q|--quiet -v|--verbose -o|--push-option= --prune
         --atomic --porcelain --force-if-includes
+      when:
+        --set-upstream: {does: write REPO/.git/config}

@@ -2,10 +2,11 @@
 
 ps:
   reader: yes
-  operands: text*
+  operands: process-view text*
   needs: host owners
   flags: -A -e -a -d -N -x -f -F -l -j -H -L -T -M -m -w -y -C= -G= -g= -p|--pid= --ppid= -q= -s=
-    -t= -U= -u|--user= -o|--format= -O= --sort= --forest --no-heading|--no-headers --cols=
+    -t= -U= -u|--user= -o|--format=process-columns -O=process-columns --sort= --forest
+    --no-heading|--no-headers --cols=
     -c -P -Z -r --headers --width= --columns= --User= --group= --sid= --tty=
 
 pgrep:

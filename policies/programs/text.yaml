@@ -22,6 +22,7 @@ grep egrep fgrep:
   when:
     --regexp --file: {operands: read*}
     -r -R -d: {recursive: yes, default: .}
+    -R: {follows-links: yes}
     -o -n -b -c -l -L -H -A -B -C --color: {selects-lines: no}
 
 rg:
@@ -29,6 +30,7 @@ rg:
   recursive: yes
   default: .
   steered-by: RIPGREP_CONFIG_PATH
+  configured-by: RIPGREP_CONFIG_PATH
   flags: -e|--regexp= -f|--file=read -F|--fixed-strings -i|--ignore-case -S|--smart-case
     -s|--case-sensitive -w|--word-regexp -x|--line-regexp -v|--invert-match -U|--multiline
     --multiline-dotall -P|--pcre2 -m|--max-count= -n|--line-number -N|--no-line-number
@@ -48,6 +50,7 @@ rg:
     --type-clear= --sort-files --debug
   when:
     --regexp --file --files: {operands: read*}
+    --follow: {follows-links: yes}
 
 awk gawk mawk nawk:
   syntax: ordered
@@ -206,6 +209,9 @@ diff:
     -D|--ifdef= -S|--starting-file= --speed-large-files --unidirectional-new-file
     --ignore-file-name-case --suppress-blank-empty --horizon-lines= --palette=
     --no-ignore-file-name-case
+  when:
+    --recursive: {follows-links: yes}
+    --no-dereference: {follows-links: no}
 
 seq expr sleep factor cal ncal colrm:
   reader: yes

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from reach_sandbox.effects.builtins import BUILTINS
-from reach_sandbox.effects.calls import Calls, Setting
+from reach_sandbox.effects.calls import Calls
 from reach_sandbox.effects.flow import follow, read_script
 from reach_sandbox.effects.model import Analysis, Command, Scene
 from reach_sandbox.effects.novelty import mark_noticed
 from reach_sandbox.effects.programs import SHIPPED, Programs
+from reach_sandbox.effects.setting import Setting
 from reach_sandbox.effects.stages import find_stages
 from reach_sandbox.errors import ReachError
 from reach_sandbox.shell import parse

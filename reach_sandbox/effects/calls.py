@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from reach_sandbox.effects.arguments import GENERIC, Arguments
@@ -13,36 +12,19 @@ from reach_sandbox.effects.environment import HARMLESS, STEERING
 from reach_sandbox.effects.find import Search
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.line import Line
-from reach_sandbox.effects.links import heed_links
+from reach_sandbox.effects.links import heed_links, read_through_links
 from reach_sandbox.effects.model import Kind, Part, Scene
 from reach_sandbox.effects.outputs import location_of, output_of
 from reach_sandbox.effects.patches import heed_patches
 from reach_sandbox.effects.paths import DEFAULT_PATH, SYSTEM_BIN, find_program
 from reach_sandbox.effects.programs import Programs
 from reach_sandbox.effects.roles import Roles
+from reach_sandbox.effects.setting import Setting, deeper, take_assignments
 from reach_sandbox.effects.usage import Usage
 from reach_sandbox.effects.words import ONE_WORD, SCRATCH, Arg, known
 from reach_sandbox.effects.xargs import xargs_command
-from reach_sandbox.errors import ReachError
 
-MAX_WRAPPERS = 16
-
-_ASSIGNMENT = re.compile(r"([^=]+)=")
 _BASH_ONLY = re.compile(r"\$['\"]|\[\[|&>|(?<!\$)\(\(|\w=\(|\bfunction\s")
-
-
-class Setting(Struct, frozen=True):
-    """What a command inherits from the line around it."""
-
-    cwd: str | None
-    exported: Mapping[str, Arg]
-    """Variables that the line or the request sets."""
-    stdin: Arg | None = None
-    """Its exact text, or what is known of each line. None if nothing is known."""
-    elevated: bool = False
-    inherits: bool = True
-    """False once `sudo` or `env -i` has dropped the caller's variables."""
-    depth: int = 0
 
 
 ScriptReader = Callable[["Calls", str, Setting, Sequence[Arg]], None]
@@ -67,7 +49,15 @@ class Calls:
         """A part for what the shell does by itself, if it does anything."""
         if footprint.effects:
             self.parts.append(
-                Part(text, None, (), footprint.unique(), sees_host=footprint.sees_host)
+                Part(
+                    text,
+                    None,
+                    (),
+                    footprint.unique(),
+                    sees_host=footprint.sees_host,
+                    sees_owners=footprint.sees_owners,
+                    needs_unconfined=footprint.needs_unconfined,
+                )
             )
 
     def add_code(self, text: str, why: str) -> None:
@@ -101,15 +91,14 @@ class Calls:
             self._doubt(name if trusted else None, arguments, footprint)
             if usage.syntax == "find":
                 search = Search(args, footprint)
-                footprint.sees_host |= "-writable" in args
+                footprint.sees_owners |= search.sees_owners
+                footprint.sees_host |= "-writable" in args or "-fstype" in args
+                if "-L" in args or "-follow" in args:
+                    read_through_links(footprint)
             elif usage.syntax == "test":
                 read_condition(args, footprint)
             else:
-                roles.apply(arguments)
-                if roles.deferred:
-                    heed_links(roles, args)
-                if patches := roles.deferred.get("patch"):
-                    heed_patches(patches, arguments, setting.stdin, footprint)
+                _apply(roles, arguments, args, setting.stdin)
         assigned = self._heed_variables(arguments.usage, setting, footprint, builtin)
         for variable in roles.deferred.get("variable", ()):
             if isinstance(variable, str) and variable in self.scene.environ:
@@ -133,15 +122,15 @@ class Calls:
                 setting.elevated or behaviour.elevates,
                 assigned,
                 sees_host=footprint.sees_host or "host" in needs,
-                sees_owners="owners" in needs or (search is not None and search.sees_owners),
-                needs_unconfined="unconfined" in needs,
+                sees_owners=footprint.sees_owners or "owners" in needs,
+                needs_unconfined=footprint.needs_unconfined or "unconfined" in needs,
                 credentials=arguments.usage.credentials if "credentials" in needs else (),
             )
         )
         if search:
             for execution in search.executions:
                 cwd = None if execution.elsewhere else setting.cwd
-                self._start(execution.argv, replace(_deeper(setting), cwd=cwd))
+                self._start(execution.argv, replace(deeper(setting), cwd=cwd))
             return search.listing
         if roles.wrapped or "script" in roles.deferred:
             self._unwrap(roles, arguments, script, setting)
@@ -177,6 +166,11 @@ class Calls:
         for name in usage.obeys:
             if name in environ:
                 self.variables[name] = None
+        for name in usage.configured_by:
+            if environ.get(name) and setting.inherits:
+                self.variables[name] = None
+                footprint.read_if_present(environ[name])
+                footprint.code(f"{name} gives it further flags")
         if not setting.exported:
             return ()
         assigned = tuple(name for name in setting.exported if not HARMLESS.fullmatch(name))
@@ -197,7 +191,7 @@ class Calls:
     ) -> None:
         behaviour = roles.behaviour
         setting = replace(
-            _deeper(outer),
+            deeper(outer),
             cwd=roles.footprint.cwd,
             elevated=outer.elevated or behaviour.elevates,
         )
@@ -216,7 +210,7 @@ class Calls:
             command = xargs_command(roles, arguments, setting.stdin, self.programs)
             self._start(command, replace(setting, stdin=None))
         elif role == "environment":
-            self._start(*_take_assignments(words, setting))
+            self._start(*take_assignments(words, setting))
         elif role == "command":
             self._start(words, setting)
 
@@ -232,13 +226,17 @@ class Calls:
             self.read_script(self, script, setting, positional)
         else:
             self.add_code(script.outline, "a shell gets a script that is not known")
-            self.read_script(self, script.outline, _deeper(setting), ())
+            self.read_script(self, script.outline, deeper(setting), ())
 
 
-def _deeper(setting: Setting) -> Setting:
-    if setting.depth >= MAX_WRAPPERS:
-        raise ReachError(f"wrappers nest more than {MAX_WRAPPERS} deep", "put them in a script")
-    return replace(setting, depth=setting.depth + 1)
+def _apply(roles: Roles, arguments: Arguments, args: Sequence[Arg], stdin: Arg | None) -> None:
+    roles.apply(arguments)
+    if roles.behaviour.follows_links:
+        read_through_links(roles.footprint)
+    if roles.deferred:
+        heed_links(roles, args)
+        if patches := roles.deferred.get("patch"):
+            heed_patches(patches, arguments, stdin, roles.footprint)
 
 
 def _shell_script(
@@ -265,15 +263,3 @@ def _read_named_files(args: Sequence[Arg], program: str | None, footprint: Footp
         footprint.read_if_present(arg)
     if program and os.path.dirname(program) not in SYSTEM_BIN:
         footprint.touch(Kind.READ, program)
-
-
-def _take_assignments(words: list[Arg], setting: Setting) -> tuple[list[Arg], Setting]:
-    exported = dict(setting.exported)
-    count = 0
-    for word in words:
-        text = word if isinstance(word, str) else "" if word.many else word.prefix
-        if not (match := _ASSIGNMENT.match(text)):
-            break
-        exported[match[1]] = word[match.end() :] if isinstance(word, str) else ONE_WORD
-        count += 1
-    return words[count:], replace(setting, exported=exported)

@@ -29,6 +29,7 @@ def read_condition(args: Sequence[Arg], footprint: Footprint, arithmetic: bool =
             if left != "-a" or index == 0:  # elsewhere it means "and"
                 footprint.touch(Kind.READ, right)
                 footprint.sees_host |= left == "-w"  # a sealed cell's mounts are read-only
+                footprint.sees_owners |= left in ("-O", "-G")
         elif arithmetic and left in _NUMBER_COMPARISONS:
             _expect_number(right, footprint)
         if right in _FILE_COMPARISONS:

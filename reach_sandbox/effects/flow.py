@@ -7,9 +7,10 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from reach_sandbox.effects.builtins import SPECIAL_BUILTINS
-from reach_sandbox.effects.calls import Calls, Setting
+from reach_sandbox.effects.calls import Calls
 from reach_sandbox.effects.conditions import read_condition
 from reach_sandbox.effects.expansion import Expander
+from reach_sandbox.effects.setting import Setting
 from reach_sandbox.effects.simple import SimpleFlow, redirect
 from reach_sandbox.effects.state import Outcome, State
 from reach_sandbox.effects.words import (

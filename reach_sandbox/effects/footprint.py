@@ -11,10 +11,20 @@ from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 MAX_QUOTED_PATHS = 16
 
 _QUOTED_PATH = re.compile(r"""['"@](~?/[^'"@\s]++)""")
+_PRIVATE = re.compile(r"/proc/[0-9]+/(?:cwd|exe|root|fd|fdinfo|environ|maps|smaps|ns)(?:/|\Z)")
+"""What the kernel hides of a process from any sandbox."""
 
 
 class Footprint:
-    __slots__ = ("cwd", "effects", "line", "runs_code", "sees_host")
+    __slots__ = (
+        "cwd",
+        "effects",
+        "line",
+        "needs_unconfined",
+        "runs_code",
+        "sees_host",
+        "sees_owners",
+    )
 
     def __init__(self, cwd: str | None, line: Line) -> None:
         self.cwd = cwd
@@ -22,6 +32,8 @@ class Footprint:
         self.effects: list[Effect] = []
         self.runs_code = False
         self.sees_host = False
+        self.sees_owners = False
+        self.needs_unconfined = False
 
     def add(self, kind: Kind, target: str | None) -> None:
         self.effects.append(Effect(kind, target))
@@ -59,6 +71,8 @@ class Footprint:
                 if not is_stream(directory):
                     self._record(Effect(kind, directory, True, redirect, partial=partial))
         elif name != "":
+            if isinstance(name, str) and name.startswith("/proc/") and _PRIVATE.match(name):
+                self.needs_unconfined = True
             opens = not entry and kind is not Kind.DELETE
             path = self.resolve(name, follow=opens)
             if path is None or not (opens and is_stream(path)):

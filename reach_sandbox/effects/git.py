@@ -6,11 +6,12 @@ import re
 from reach_sandbox.effects.arguments import Arguments
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.tracking import changes_upstream
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 GIT_ROLES = frozenset(
     ["ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"]
-) | {"git-option"}
+) | {"git-option", "tracking"}
 
 _REFSPEC_FLAGS = {"+": "--force", ":": "--delete"}
 _HARMLESS_OPTION = re.compile(
@@ -49,6 +50,8 @@ def apply_git_role(role: str, arg: Arg, arguments: Arguments, footprint: Footpri
             footprint.code("a setting that can make git run another program")
         case "repo-setting":
             footprint.touch(Kind.WRITE, in_repository("/.git/config", footprint.cwd), entry=True)
+        case "tracking" if isinstance(arg, str) and changes_upstream(arguments, arg):
+            footprint.touch(Kind.WRITE, f"{arg}/config", entry=True)
         case "user-setting":
             footprint.touch(Kind.WRITE, f"{footprint.line.home}/.gitconfig", entry=True)
 

@@ -1,12 +1,15 @@
-"""What making, moving or copying a link means for the rest of the line."""
+"""What links mean: those that a line makes or moves, and those that a walk goes through."""
 
 import os
 from collections.abc import Sequence
 
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.paths import is_within
 from reach_sandbox.effects.roles import Roles
 from reach_sandbox.effects.words import ONE_WORD, SCRATCH, Arg
+
+MAX_TREES = 256
 
 
 def heed_links(roles: Roles, args: Sequence[Arg]) -> None:
@@ -24,6 +27,28 @@ def heed_links(roles: Roles, args: Sequence[Arg]) -> None:
     # What moves to the job's TMPDIR is lost with it, and a link there leads out of it.
     if (carries_link or "link" in by_role or "move" in by_role) and SCRATCH in args:
         footprint.touch(Kind.DELETE, ONE_WORD)
+
+
+def read_through_links(footprint: Footprint) -> None:
+    """Add the places outside the trees that it reads to which their links lead."""
+    trees = [
+        e.target for e in footprint.effects if e.kind is Kind.READ and e.recursive and e.target
+    ]
+    pending = list(trees)
+    while pending:
+        entries = footprint.line.entries(pending.pop())
+        if entries is None or len(trees) > MAX_TREES:
+            footprint.touch(Kind.READ, ONE_WORD)
+            return
+        for entry in entries:
+            if not entry.is_symlink():
+                pending += [entry.path] if entry.is_dir() else []
+                continue
+            target = footprint.resolve(entry.path)
+            if target and not any(is_within(target, tree) for tree in trees):
+                footprint.touch(Kind.READ, target, recursive=os.path.isdir(target))
+                trees.append(target)
+                pending.append(target)
 
 
 def _is_link(name: Arg, footprint: Footprint) -> bool:

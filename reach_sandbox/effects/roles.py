@@ -19,6 +19,7 @@ from reach_sandbox.effects.usage import WRAPPER_ROLES, Behaviour
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
 
 _HARMLESS_SHELL_OPTION = re.compile(r"\+[euxvo]+|pipefail|errexit|nounset|xtrace|verbose")
+_PRIVATE_COLUMN = re.compile(r"\b(?:exe|environ|wchan|(?:ipc|mnt|net|pid|user|uts)ns)\b")
 _TRANSFER_ROLES = frozenset(
     ["copy", "move", "link", "destination", "new-name", "link-name", "into"]
 )
@@ -201,6 +202,15 @@ class Roles:
         if not remotes.is_remote(arg):
             locally(arg)
 
+    def repository(self, arg: Arg) -> None:
+        path = None if remotes.is_remote(arg) else self.footprint.resolve(arg)
+        if path and os.path.exists(path):
+            self.footprint.touch(Kind.READ, path, recursive=True)
+        else:
+            self.host(arg)
+            self._need("network")
+            self._need("credentials")
+
     def address(self, arg: Arg) -> None:
         """A database's host, or the directory of its socket."""
         if isinstance(arg, str) and not arg.startswith("/"):
@@ -211,6 +221,15 @@ class Roles:
     def system(self, arg: Arg) -> None:
         self.footprint.add(Kind.SYSTEM, arg if isinstance(arg, str) else None)
         self._need("unconfined")
+
+    def process_view(self, arg: Arg) -> None:
+        """In `ps auxe`, the `e` shows environments, which no sandbox may look at."""
+        if isinstance(arg, str) and arg.isalpha() and "e" in arg:
+            self._need("unconfined")
+
+    def process_columns(self, arg: Arg) -> None:
+        if isinstance(arg, str) and _PRIVATE_COLUMN.search(arg):
+            self._need("unconfined")
 
     def code(self, arg: Arg) -> None:
         self.footprint.code(f"hands on {arg[:60]}" if isinstance(arg, str) else "an unknown word")
@@ -270,6 +289,9 @@ _MEANINGS: dict[str, Callable[[Roles, Arg], None]] = {
     "prefix": Roles.prefix,
     "lock": Roles.lock,
     "form": Roles.form,
+    "repository": Roles.repository,
+    "process-view": Roles.process_view,
+    "process-columns": Roles.process_columns,
     "address": Roles.address,
     "system": Roles.system,
     "code": Roles.code,

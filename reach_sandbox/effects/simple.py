@@ -8,12 +8,13 @@ from typing import Protocol
 from reach_sandbox.effects.arguments import GENERIC, Arguments
 from reach_sandbox.effects.braces import Unexpandable, expand_braces
 from reach_sandbox.effects.builtins import BUILTINS, DECLARATIONS, STATELESS, run_builtin
-from reach_sandbox.effects.calls import Calls, Setting
+from reach_sandbox.effects.calls import Calls
 from reach_sandbox.effects.environment import ASSIGNMENT
 from reach_sandbox.effects.expansion import Expander
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.effects.paths import resolve
+from reach_sandbox.effects.setting import Setting
 from reach_sandbox.effects.sourcing import may_move
 from reach_sandbox.effects.state import Outcome, State
 from reach_sandbox.effects.tildes import expand_tildes

@@ -18,7 +18,8 @@ ROLES = WRAPPER_ROLES | {
     *("compress", "expand", "suffix", "chdir", "base", "setting", "variable", "date-format"),
     *("host", "remote-read", "remote-write", "upload", "system", "code"),
     *("fill", "remote-fill", "prefix", "lock", "phrase", "form", "address", "kernel-setting"),
-    *("unpack", "member", "mirror", "inspect", "git-option", "patch"),
+    *("unpack", "member", "mirror", "inspect", "git-option", "patch", "tracking", "repository"),
+    *("process-view", "process-columns"),
     *("script", "shell-option", "placeholder", "sed", "awk"),
     *("ref", "refspec", "revision", "discard", "branch-or-path", "repo-setting", "user-setting"),
 }
@@ -36,7 +37,7 @@ _SWITCHES = (
 _BEHAVIOUR_KEYS = frozenset(["operands", "default", "does", "needs", "values", *_SWITCHES])
 _KEYS = _BEHAVIOUR_KEYS | {
     *("flags", "shared-flags", "when", "commands", "syntax", "reader", "obeys", "steered-by"),
-    *("credentials", "about"),
+    *("credentials", "about", "configured-by"),
 }
 _CASE_KEYS = _BEHAVIOUR_KEYS | {"instead"}
 _UNIVERSAL_FLAGS = ("--help", "--version")
@@ -83,7 +84,7 @@ class Behaviour(Struct, frozen=True):
     in_place: bool = False
     """The operands that it reads are rewritten."""
     follows_links: bool = False
-    """An edit reaches the file behind a link, where otherwise it replaces the link."""
+    """It goes through the links that it edits, or that it finds in a tree which it reads."""
     elevates: bool = False
     clears_environment: bool = False
     selects_lines: bool = False
@@ -106,6 +107,7 @@ class Usage:
         self._about = frozenset(flag.name for flag in about.values())
         self.reader = _switch(entry.get("reader", "no"))
         self.obeys = tuple(_words(entry.get("obeys", "")))
+        self.configured_by = tuple(_words(entry.get("configured-by", "")))
         self.credentials = tuple(_words(entry.get("credentials", "")))
         steering = [fnmatch.translate(name) for name in _words(entry.get("steered-by", ""))]
         self.steered_by = re.compile("|".join(steering)) if steering else None

@@ -199,6 +199,7 @@ def test_a_program_changes_only_what_its_entry_declares(program, tmp_path):
         after = snapshot(root)
         # An archive that tar makes is its output, as a redirect's would be.
         edits = program in EDITORS.split() or (program == "tar" and "--create" in part.flags)
+        edits |= not part.flags.isdisjoint(["--backup", "--suffix"])  # the old file is kept
         if found := undeclared(before, after, effects, edits, moves=program in MOVERS):
             problems.append(f"{shlex.join(argv)}: {found[0].replace(f'{root}/', '')}")
         if after != before:

@@ -141,25 +141,25 @@ def test_what_only_an_operand_shows_is_needed_too(parts):
     assert not parts("hostname")[0].needs_unconfined
 
 
-def changed(part: Part, kind: Kind, root: Path) -> set[str]:
+def touched(part: Part, kind: Kind, root: Path) -> set[str]:
     return {os.path.relpath(e.target, root / "work") for e in part.effects if e.kind is kind}
 
 
 def test_a_copy_with_its_parents_arrives_under_its_whole_path(parts, tmp_path):
     (cp,) = parts("cp --parents full/file empty")
-    assert changed(cp, Kind.WRITE, tmp_path) == {"empty/full/file"}
+    assert touched(cp, Kind.WRITE, tmp_path) == {"empty/full/file"}
 
 
 def test_a_move_with_a_backup_loses_only_an_older_backup(parts, tmp_path):
     assert kinds(parts("mv -b new full/file")) == {"write"}
     (tmp_path / "work/full/file~").touch()
-    assert changed(parts("mv -b new full/file")[0], Kind.DELETE, tmp_path) == {"full/file~"}
+    assert touched(parts("mv -b new full/file")[0], Kind.DELETE, tmp_path) == {"full/file~"}
 
 
 def test_an_edit_that_follows_links_writes_the_file_behind_them(parts, tmp_path):
     (tmp_path / "work/door").symlink_to("../bin/stub")
     (sed,) = parts("sed -i --follow-symlinks d door")
-    assert changed(sed, Kind.WRITE, tmp_path) == {"../bin/stub"}
+    assert touched(sed, Kind.WRITE, tmp_path) == {"../bin/stub"}
 
 
 PATCHES = {
@@ -208,3 +208,55 @@ def test_names_from_here_are_trusted_unless_one_looks_like_a_flag(lister, parts,
     assert kinds(parts(line)) == {"write"}
     (tmp_path / "work/-fscript").touch()
     assert "code" in kinds(parts(line))
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    claims({"yes": "grep -R x full; find -L full; du -L full; tar chf a full; cp -rL full new"})
+    + claims({"no": "grep -r x full; find full; du full; tar cf a full; zip -ry a full"}),
+)
+def test_a_walk_that_follows_links_reads_where_they_lead(line, expected, parts, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/back").symlink_to("../work/full")
+    (tmp_path / "work/full/door").symlink_to("../../data")
+    assert ("../data" in touched(parts(line)[0], Kind.READ, tmp_path)) == (expected == "yes")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    claims({"yes": "ps auxe; ps -o pid,exe; readlink /proc/1/cwd; tr -d x < /proc/1/environ"})
+    + claims({"no": "ps aux; ps -eo user,comm; ps axo user; cat /proc/1/status"}),
+)
+def test_looking_inside_another_process_needs_unconfined(line, expected, parts):
+    assert parts(line)[0].needs_unconfined == (expected == "yes")
+
+
+UPSTREAMS = {
+    "yes": """git switch theirs; git checkout packed; git checkout -b x origin/both; git push -u a;
+        git branch x origin/packed; git worktree add -b x new origin/both; git branch -m a b;
+        git branch -d both""",
+    "no": """git switch both; git switch -c x; git checkout origin/both; git branch x both;
+        git switch -c x --no-track origin/both; git branch --contains origin/both;
+        git branch -d x""",
+}
+
+
+@pytest.mark.parametrize(("line", "expected"), claims(UPSTREAMS))
+def test_changing_a_branchs_upstream_writes_gits_config(line, expected, parts, tmp_path):
+    git = tmp_path / "work/.git"
+    for ref in ("heads/both", "remotes/origin/both", "remotes/origin/theirs"):
+        (git / "refs" / ref).parent.mkdir(parents=True, exist_ok=True)
+        (git / "refs" / ref).touch()
+    (git / "packed-refs").write_text("0123 refs/remotes/origin/packed\n")
+    (git / "config").write_text('[remote "origin"]\n[branch "both"]\n')
+    assert (".git/config" in touched(parts(line)[0], Kind.WRITE, tmp_path)) == (expected == "yes")
+
+
+def test_cloning_a_directory_needs_no_network(parts):
+    assert kinds(parts("git clone full new")) == {"write"}
+    assert kinds(parts("git clone https://example.test/a new")) == {"write", "net"}
+
+
+def test_flags_from_the_callers_environment_make_a_program_code():
+    analysis = analyze("tar tf a", Scene("/w", "/h", {"TAR_OPTIONS": "-v"}, "/w"))
+    assert (kinds(analysis.parts), analysis.variables) == ({"code"}, ("TAR_OPTIONS",))
