@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 REACH = str(Path(sys.executable).with_name("reach"))
+_ABOUT_THE_HOST = {"REACH_LANDLOCK_ABI", "REACH_CGROUP"}
 
 
 def wait_until(condition, seconds=20):
@@ -33,8 +34,9 @@ class World:
 
     def enter(self, monkeypatch):
         """For this process too, so that `Reach()` lives in the same world."""
-        for name in [name for name in os.environ if name.startswith(("XDG_", "REACH_", "GIT_"))]:
-            monkeypatch.delenv(name)
+        for name in set(os.environ) - _ABOUT_THE_HOST:
+            if name.startswith(("XDG_", "REACH_", "GIT_")):
+                monkeypatch.delenv(name)
         monkeypatch.setenv("HOME", str(self.home))
         monkeypatch.setenv("REACH_STATE_DIR", str(self.state))
         monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from reach_worker.cgroups import DELEGATED
 from reach_worker.channel import Channel
 from reach_worker.landlock import ABI_CAP
 from reach_worker.messages import Fork
@@ -22,10 +23,11 @@ class Spawner:
         self._control: Channel[Fork] = Channel(ours, Fork)
         with theirs, self._log.open("ab") as log:
             arguments = [str(theirs.fileno()), str(life), folder]
+            settings = {name: os.environ.get(name, "") for name in (ABI_CAP, DELEGATED)}
             # No site, no current directory, no environment: only the packages that we run on.
             self._process = subprocess.Popen(
                 [sys.executable, "-S", "-P", "-m", "reach_worker", *arguments],
-                env={"PYTHONPATH": _import_path(), ABI_CAP: os.environ.get(ABI_CAP, "")},
+                env={"PYTHONPATH": _import_path(), **settings},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=log,

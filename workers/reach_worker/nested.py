@@ -7,6 +7,7 @@ the sandbox.
 import errno
 import fcntl
 import os
+import socket
 import struct
 from contextlib import suppress
 
@@ -26,7 +27,12 @@ _MOST_BYTES = 2 << 20
 MOST_LISTED = 1000
 _LONGEST_LISTED = 512
 
-_EXECVE, _EXECVEAT = NUMBERS[MACHINE]["execve"], NUMBERS[MACHINE]["execveat"]
+_MOST_CONNECTIONS = 32
+_LONGEST_ADDRESS = 128
+
+_EXECVE, _EXECVEAT, _CONNECT = (
+    NUMBERS[MACHINE][call] for call in ("execve", "execveat", "connect")
+)
 
 
 class Nested:
@@ -38,6 +44,8 @@ class Nested:
         self.count = -1  # the job's own start does not count
         self.stops: list[Stop] = []
         """Those that arrived while we waited for a ruling."""
+        self.connections: dict[bytes, None] = {}
+        """Where it tried to connect, to explain a failure with."""
         self._unstoppable: set[bytes] = set()
 
     def answer(self) -> None:
@@ -52,11 +60,20 @@ class Nested:
             allowed = self._may_start(
                 pid, arguments if call == _EXECVEAT else [_AT_FDCWD, *arguments]
             )
+        elif call == _CONNECT:
+            self._note_connection(pid, arguments[1], _signed(arguments[2]))
+            allowed = True
         else:
             allowed = _is_within_the_job(_signed(arguments[0]))
         verdict = (0, _CONTINUE) if allowed else (-errno.EPERM, 0)
         with suppress(OSError):
             fcntl.ioctl(self.listener, _SEND, _RESPONSE.pack(key, 0, *verdict))
+
+    def _note_connection(self, pid: int, address_at: int, length: int) -> None:
+        if len(self.connections) < _MOST_CONNECTIONS:
+            with suppress(OSError, OverflowError, ValueError):
+                if destination := _read_destination(pid, address_at, length):
+                    self.connections[destination] = None
 
     def _may_start(self, pid: int, arguments: list[int]) -> bool:
         if self.count < 0:
@@ -93,6 +110,20 @@ def _read_start(pid: int, folder: int, path_at: int, argv_at: int) -> Started:
         while argv_at and (pointer := memory.pointer(argv_at + 8 * len(argv))):
             argv.append(memory.string(pointer))
     return Started(path, argv or [path], cwd)
+
+
+def _read_destination(pid: int, address_at: int, length: int) -> bytes:
+    """A socket's path, or host:port. Empty for any other kind of address."""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        address = os.pread(memory.fileno(), min(length, _LONGEST_ADDRESS), address_at)
+    family, port = int.from_bytes(address[:2], "little"), int.from_bytes(address[2:4], "big")
+    if family == socket.AF_INET:
+        return f"{socket.inet_ntop(family, address[4:8])}:{port}".encode()
+    if family == socket.AF_INET6:
+        return f"[{socket.inet_ntop(family, address[8:24])}]:{port}".encode()
+    if family == socket.AF_UNIX and (path := address[2:].partition(b"\0")[0]):
+        return os.path.join(os.readlink(b"/proc/%d/cwd" % pid), path)
+    return b""
 
 
 class _Memory:

@@ -68,7 +68,7 @@ def _shared_instructions(situation: Situation) -> bytes:
         refusals += _refuse("shmget shmat shmctl msgget msgsnd msgrcv msgctl")
         refusals += _refuse("semget semop semtimedop semctl")
     if situation.code:
-        refusals += _refuse("execve execveat", error=None)
+        refusals += _refuse("execve execveat connect", error=None)
     if situation.root:
         refusals += _setuid_modes()
     if situation.limits_file_size:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import multiprocess
 import psutil
 
-from reach_worker import kernel
+from reach_worker import cgroups, kernel
 from reach_worker.cell import Cell
 from reach_worker.channel import Channel
 from reach_worker.messages import Fork, ToCell
@@ -40,6 +40,7 @@ class Spawner:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         os.umask(0o077)
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        cgroups.remove_abandoned()
         listening = [self._control.fd, self._coordinator]
         for fd in listening:
             self._poller.register(fd, select.POLLIN)
@@ -85,6 +86,7 @@ class Spawner:
         os.close(exited)
         worker.process.join()
         if worker.process.exitcode != 0:
+            cgroups.remove_abandoned()
             self._kill_orphans()
         worker.process.close()
         worker.connection.close()

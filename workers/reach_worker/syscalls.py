@@ -21,7 +21,7 @@ LAST_KNOWN = 462
 _DIFFERENT: dict[str, tuple[int, int | None]] = {
     "add_key": (248, 217), "bpf": (321, 280), "capset": (126, 91), "chmod": (90, None),
     "chown": (92, None), "chroot": (161, 51), "clone": (56, 220), "creat": (85, None),
-    "execve": (59, 221), "execveat": (322, 281), "seccomp": (317, 277),
+    "connect": (42, 203), "execve": (59, 221), "execveat": (322, 281), "seccomp": (317, 277),
     "fchmod": (91, 52), "fchmodat": (268, 53), "fchown": (93, 55), "fchownat": (260, 54),
     "fcntl": (72, 25), "fremovexattr": (199, 16), "fsetxattr": (190, 7),
     "futimesat": (261, None), "ioctl": (16, 29), "ioprio_set": (251, 30), "keyctl": (250, 219),

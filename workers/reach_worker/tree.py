@@ -4,14 +4,16 @@ import fcntl
 import os
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from reach_worker import kernel
+from reach_worker.cgroups import JobGroup
+from reach_worker.messages import Bounds, Ending, Run
 
 
 class Usage(NamedTuple):
@@ -29,6 +31,25 @@ class Tree:
         self.cpu = 0.0
         self.max_rss = 0
         self.started = 0.0
+        self.fired: Ending | None = None
+        """The limit that the kernel has held the job to."""
+        self._group: JobGroup | None = None
+
+    def start(self, run: Run, spawn: Callable[[], list[int]]) -> None:
+        self.started, self.fired = time.monotonic(), None
+        # A cgroup costs more than a small job does, so an understood one gets it only if it lasts.
+        group = self._group = JobGroup.make() if run.own_session else None
+        with group.visit() if group else nullcontext():
+            self.adopt(spawn())
+        if group:
+            group.limit(run.bounds)
+
+    def enclose(self, pids: list[int], bounds: Bounds) -> None:
+        """Put a job that is already running in a cgroup, if it has none and we can."""
+        if self._group is None and (group := JobGroup.make()):
+            self._group = group
+            group.admit(pids)
+            group.limit(bounds)
 
     def adopt(self, leaders: list[int]) -> None:
         self.leaders, self.status, self.cpu, self.max_rss = leaders, None, 0.0, 0
@@ -50,13 +71,27 @@ class Tree:
     def end(self) -> bool:
         """Kill all and wait until they are gone. False if some are not ours to kill."""
         pause = 0.0002
-        while self.reap():
-            if not self.send(signal.SIGKILL):
-                return False
+        while (alive := self.reap()) and self._kill():
             time.sleep(pause)
             pause = min(pause * 2, 0.05)
         self.leaders = []
-        return True
+        if self._group:
+            self.cpu = max(self.cpu, self._consult_group())
+            self._group.remove()
+            self._group = None
+        return not alive
+
+    def _kill(self) -> bool:
+        if self._group:
+            self._group.kill()
+        return self.send(signal.SIGKILL)
+
+    def _consult_group(self) -> float:
+        """Notes a limit that has fired, and returns the CPU time."""
+        if self._group is None:
+            return 0.0
+        self.fired = self._group.fired()
+        return self._group.cpu()
 
     def measure(self, pids: list[int], memory_limit: int) -> Usage:
         cpu, resident, processes = self.cpu, 0, []
@@ -71,7 +106,7 @@ class Tree:
         if resident + psutil.virtual_memory().shared > memory_limit:
             resident = _fair_size(processes)
         self.max_rss = max(self.max_rss, resident)
-        return Usage(cpu, resident)
+        return Usage(max(cpu, self._consult_group()), resident)
 
     def pids(self) -> list[int]:
         raise NotImplementedError

@@ -125,8 +125,11 @@ class Watch:
         pids = self._tree.pids()
         if len(pids) > bounds.procs:
             return Ending.PROCS
+        self._tree.enclose(pids, bounds)
         room = bounds.memory - (self._sandbox.memory_used() if self._sandbox else 0)
         usage = self._tree.measure(pids, room)
+        if self._tree.fired:
+            return self._tree.fired
         if usage.memory > room:
             return Ending.MEMORY
         return Ending.CPU if bounds.cpu is not None and usage.cpu > bounds.cpu else None
@@ -160,7 +163,9 @@ class Watch:
 
     def _explain(self, outcome: Outcome) -> None:
         """Find the causes that do not look like a stop of ours."""
-        if errors := [pump.error for pump in self._streams.pumps if pump.error]:
+        if self._tree.fired:
+            outcome.ending = self._tree.fired
+        elif errors := [pump.error for pump in self._streams.pumps if pump.error]:
             outcome.ending, outcome.detail = Ending.STREAM_FAILED, str(errors[0].strerror)
         elif outcome.exit_code and self._run.bounds.file_size is not None:
             # A program that ignores SIGXFSZ, as Python does, can only say so.
