@@ -17,8 +17,8 @@ from reach_sandbox.pool.width import default_width
 from reach_sandbox.pool.workers import IDLE_LIFE
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result
-from reach_sandbox.scheduler import Scheduler
 from reach_sandbox.state import State
+from reach_worker.probe import unsupported
 
 MAX_QUEUED = 1024
 MAX_WORKERS = 256
@@ -35,6 +35,10 @@ class Coordinator:
         max_queued: int = MAX_QUEUED,
         idle_life: float = IDLE_LIFE,
     ) -> None:
+        if reason := unsupported():
+            raise ReachError(reason, "`reach check` works here; to run, use a Linux machine or VM")
+        from reach_sandbox.scheduler import Scheduler  # only Linux can import it
+
         self.state = state
         self.width = min(default_width(), MAX_WORKERS) if workers is None else workers
         if not 1 <= self.width <= MAX_WORKERS:

@@ -18,4 +18,6 @@ def doctor(policy: Policy = None, workspace: Workspace = None, json: Json = Fals
             say_json(finding._asdict())
         else:
             say(f"{finding.state:<8} {finding.topic:<10} {finding.detail}")
+            if finding.remedy:
+                say(f"{'':<19} for more: {finding.remedy}")
     return exits.NOT_ALL_WELL if any(each.state == "broken" for each in findings) else 0

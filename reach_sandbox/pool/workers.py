@@ -34,7 +34,7 @@ class _Cell(Generic[T]):
 
 
 class Workers(Generic[T]):
-    def __init__(self, folder: str, life: int, poller: select.epoll, idle_life: float) -> None:
+    def __init__(self, folder: str, life: int, poller: "select.epoll", idle_life: float) -> None:
         self._folder, self._life, self._poller, self._idle_life = folder, life, poller, idle_life
         self._spawner = Spawner(folder, life)
         self._numbers = count(1)

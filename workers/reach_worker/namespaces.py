@@ -4,7 +4,6 @@ import fcntl
 import os
 import socket
 import struct
-from collections.abc import Callable
 from pathlib import Path
 
 from reach_worker import kernel
@@ -13,7 +12,7 @@ _SIOCSIFFLAGS, _SIOCSIFADDR, _SIOCSIFNETMASK = 0x8914, 0x8916, 0x891C
 _IFF_UP = 1
 
 
-def become_init(fork: Callable[[], int] = os.fork) -> None:
+def become_init() -> None:
     """Go on as PID 1 of new PID and mount namespaces. The calling process only waits for it."""
     user, group = os.geteuid(), os.getegid()
     if user != 0:
@@ -23,7 +22,7 @@ def become_init(fork: Callable[[], int] = os.fork) -> None:
         Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     kernel.unshare(kernel.CLONE_NEWPID)
-    if init := fork():
+    if init := os.fork():
         _, status = os.waitpid(init, 0)
         os._exit(1 if status else 0)
     kernel.unshare(kernel.CLONE_NEWNS)

@@ -17,6 +17,9 @@ from reach_worker.tree import Tree
 _SAMPLE_EVERY = 0.02
 _SAMPLE_AT_LEAST_EVERY = 0.25
 _SAMPLING_SHARE = 0.02
+_SAMPLE_AT_EASE = 0.1
+_FASTEST_GROWTH = 16 << 30
+"""Bytes of memory a second."""
 _FLUSH_AFTER_STOP = 1.0
 _UNWATCHED_MS = 2
 _FILE_TOO_LARGE = os.strerror(errno.EFBIG).encode()
@@ -38,6 +41,8 @@ class Watch:
         self._deadline = tree.started + run.bounds.timeout
         """When the job is told to stop or, once it has been, killed."""
         self._next_sample = tree.started + _SAMPLE_EVERY
+        self._safe_for = 0.0
+        """How long the job would need to reach a limit, as of the last sample."""
 
     def follow(self) -> Outcome:
         """Raises EOFError if the coordinator dies while the job runs."""
@@ -114,7 +119,7 @@ class Watch:
             spent = time.thread_time()
             if limit := self._exceeded():
                 self._stop(limit, at_once=True)
-            interval = (time.thread_time() - spent) / _SAMPLING_SHARE
+            interval = max((time.thread_time() - spent) / _SAMPLING_SHARE, self._safe_for)
             self._next_sample = now + min(max(interval, _SAMPLE_EVERY), _SAMPLE_AT_LEAST_EVERY)
         if now >= self._deadline and self._ending is Ending.EXITED:
             self._stop(Ending.TIMEOUT, at_once=False)
@@ -128,6 +133,9 @@ class Watch:
         self._tree.enclose(pids, bounds)
         room = bounds.memory - (self._sandbox.memory_used() if self._sandbox else 0)
         usage = self._tree.measure(pids, room)
+        at_ease = bounds.cpu is None and len(pids) < bounds.procs // 16
+        filling = (room - usage.memory) / _FASTEST_GROWTH
+        self._safe_for = min(filling, _SAMPLE_AT_EASE) if at_ease else 0.0
         if self._tree.fired:
             return self._tree.fired
         if usage.memory > room:
