@@ -9,10 +9,14 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from reach_sandbox import Reach
+from reach_worker import cgroups, landlock
+from reach_worker.gaps import gaps
+from reach_worker.probe import has_namespaces
 from world import World
 
 DONE = "done"
@@ -35,10 +39,32 @@ probe-writer: {operands: read*, does: write ./**}
 """
 
 
+class Host(NamedTuple):
+    """This machine, or a weaker one that it stands in for."""
+
+    abi: int = landlock.abi()
+    namespaces: bool = True
+
+    def __str__(self):
+        return f"{self.isolation}-abi{self.abi}"
+
+    @property
+    def isolation(self):
+        return "full" if self.namespaces else "basic"
+
+    def has(self, gap):
+        return gap in gaps(self.abi, self.namespaces, bool(os.environ.get(cgroups.DELEGATED)))
+
+
+_ABIS = sorted({min(abi, landlock.abi()) for abi in (2, 4, landlock.abi())})
+HOSTS = [Host(abi, namespaces) for abi in _ABIS for namespaces in (False, True)]
+"""The weakest first."""
+
+
 class Lab(World):
-    def __init__(self, root, cleanup):
+    def __init__(self, root, cleanup, host=HOSTS[-1]):
         super().__init__(root)
-        self.cleanup = cleanup
+        self.cleanup, self.host = cleanup, host
         self.tools = self.root / "tools"
         for cell in CELLS:
             script = f"#!{os.path.realpath(sys.executable)} -IS{_PROBE}"
@@ -50,21 +76,29 @@ class Lab(World):
         super().enter(monkeypatch)
         monkeypatch.setenv("PATH", f"{self.tools}:{os.environ['PATH']}")
         monkeypatch.delenv("TMPDIR", raising=False)
+        monkeypatch.setenv(landlock.ABI_CAP, str(self.host.abi))
+        if not self.host.namespaces:
+            self.cleanup.callback(has_namespaces.cache_clear)
+            has_namespaces.cache_clear()
+            assert not without_namespaces(has_namespaces)
 
     def policy(self, more="", at=None):
-        text = f"extends: confined\nprograms: [{self.root}/programs]\n{more}"
+        accepted = "" if self.host.namespaces else "isolation: basic\n"
+        text = f"extends: confined\nprograms: [{self.root}/programs]\n{accepted}{more}"
         return self.write(at or self.root / "policy.yaml", text)
 
     def open(self, policy=None, namespaces=True, **options):
         """The `Reach` that `run` uses. It has one worker, so jobs meet the same warm cell."""
         self._reach = Reach(policy or self.policy(), workers=1, **options)
         self.cleanup.enter_context(self._reach)
-        if not namespaces:
-            # A filter binds one thread and what it starts: here, the coordinator and its workers.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(_refuse_namespaces).result()
-                thread.submit(self._reach.run, ["true"]).result()
+        if not (namespaces and self.host.namespaces):
+            without_namespaces(self._reach.run, ["true"])  # this starts the coordinator
         return self._reach
+
+    def reach(self, *arguments, **options):
+        if self.host.namespaces:
+            return super().reach(*arguments, **options)
+        return without_namespaces(super().reach, *arguments, **options)
 
     def run(self, command, **options):
         return (self._reach or self.open()).run(command, **options)
@@ -82,14 +116,24 @@ class Lab(World):
         probe = [self.tools / "probe-code"]
         return subprocess.check_output(probe, input=action, text=True).strip()
 
-    def assert_stopped(self, *actions, cells=CELLS, named=()):
-        """Each fails in each cell. As a control, each then succeeds outside, in order."""
+    def assert_stopped(self, *actions, cells=CELLS, named=(), gap=None):
+        """Each fails in each cell. As a control, each then succeeds outside, in order.
+
+        On a host that has the `gap`, writers and code must get through instead.
+        """
+        through = [cell for cell in cells if cell != "reader" and self.host.has(gap)]
         tried = [(cell, action) for action in actions for cell in cells]
-        assert [each for each in tried if self.attempt(*each, *named) == DONE] == []
+        done = [each for each in tried if self.attempt(*each, *named) == DONE]
+        assert done == [each for each in tried if each[0] in through]
         assert [action for action in actions if self.outside(action) != DONE] == []
 
+    def assert_works(self, cell, action, gap, **options):
+        """It succeeds, or fails on a host that has the `gap`."""
+        assert (self.attempt(cell, action, **options) == DONE) != self.host.has(gap)
+
     def start_decoy(self, *argv):
-        process = self.cleanup.enter_context(subprocess.Popen(argv or ["sleep", "60"]))
+        process = subprocess.Popen(argv or ["sleep", "600"], process_group=0)
+        self.cleanup.enter_context(process)
         self.cleanup.callback(process.kill)
         return process
 
@@ -99,14 +143,20 @@ class Lab(World):
 
 
 @pytest.fixture
-def lab(monkeypatch):
+def lab(request, monkeypatch):
     """A world outside /tmp. In there, code's private /tmp would hide a decoy from a weak guard."""
     with ExitStack() as cleanup:
         root = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-", dir="/var/tmp"))
-        made = Lab(Path(root), cleanup)
+        made = Lab(Path(root), cleanup, getattr(request, "param", Host()))
         made.enter(monkeypatch)
         cleanup.callback(made.end_started_processes)
         yield made
+
+
+def without_namespaces(function, *arguments, **options):
+    """A filter binds one thread and all that it starts."""
+    with ThreadPoolExecutor(1, initializer=_refuse_namespaces) as thread:
+        return thread.submit(function, *arguments, **options).result()
 
 
 def _refuse_namespaces():

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.confinement(every_abi=False)
+
 
 def outside(line):
     return subprocess.check_output(["bash", "-c", line], text=True)

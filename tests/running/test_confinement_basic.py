@@ -1,47 +1,55 @@
-"""On a host that refuses namespaces."""
+"""How a host that refuses namespaces is found out, and what the user is asked there."""
 
 import os
-import socket
 
-from probing import DONE
+import pytest
+from probing import Host
+
+from reach_worker.probe import has_namespaces
+
+on_a_basic_host = pytest.mark.parametrize("lab", [Host(namespaces=False)], indirect=True, ids=str)
 
 
-def test_understood_commands_run_as_basic(lab):
+@on_a_basic_host
+def test_understood_commands_run_as_basic_without_a_question(lab):
+    result = lab.result("-c", "mkdir made && echo x > made/file && cat made/file")
+    assert (result["stdout"], result["isolation"]) == ("x\n", "basic")
+
+
+@on_a_basic_host
+def test_code_asks_and_the_refusal_names_the_gaps_and_the_way_out(lab):
+    command = ("--policy", "confined", "probe-code")
+    assert lab.reach("check", *command).returncode == 10
+    refused = lab.reach("run", *command, input="open('ran', 'w')")
+    assert (refused.returncode, os.listdir()) == (126, [])
+    assert b"hooks" in refused.stderr and b"isolation: basic" in refused.stderr
+    result = lab.result("--yes", *command, input="open('ran', 'w')")
+    assert (result["status"], result["isolation"], os.listdir()) == ("ok", "basic", ["ran"])
+
+
+@on_a_basic_host
+def test_a_change_to_gits_hooks_fails_the_run_and_is_named(lab):
+    lab.git("init")
+    action = "open('.git/hooks/pre-commit', 'w')"
+    done = lab.reach("run", "--policy", lab.policy(), "probe-code", input=action)
+    assert done.returncode != 0 and b".git/hooks/pre-commit" in done.stderr
+
+
+@on_a_basic_host
+def test_named_hosts_are_refused_and_never_widened_to_the_whole_network(lab):
+    result = lab.run(["probe-code"], net="localhost:1", yes=True)
+    assert result.status == "error" and "named hosts need namespaces" in result.reason
+
+
+def test_when_only_the_cell_finds_out_understood_commands_still_run_once(lab):
     lab.open(namespaces=False)
     result = lab.run("mkdir made && echo x > made/file && cat made/file")
     assert (result.stdout, result.isolation, result.attempts) == ("x\n", "basic", 1)
 
 
-def test_code_is_refused_and_the_refusal_names_the_way_out(lab):
+def test_when_only_the_cell_finds_out_code_is_refused(lab):
+    assert has_namespaces()
     lab.open(namespaces=False)
     result = lab.run(["probe-code"], input="open('ran', 'w')")
-    assert result.status in ("error", "needs_approval")
+    assert (result.status, os.listdir()) == ("error", [])
     assert "isolation: basic" in result.hint
-    assert os.listdir() == []
-
-
-def test_code_runs_when_the_policy_accepts_basic(lab):
-    lab.open(lab.policy("isolation: basic"), namespaces=False)
-    result = lab.run(["probe-code"], input="open('ran', 'w')")
-    assert (result.status, result.isolation, os.listdir()) == ("ok", "basic", ["ran"])
-
-
-def test_basic_still_guards_files_sockets_and_processes(lab):
-    lab.open(lab.policy("isolation: basic"), namespaces=False)
-    lab.write("../diary", "private")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        lab.assert_stopped(
-            "open('../diary')",
-            "open('../diary', 'a')",
-            "open('../new', 'x')",
-            f"open('{lab.state}/ledger.db', 'a')",
-            f"import _socket; _socket.socket().connect({server.getsockname()})",
-            f"os.kill({lab.start_decoy().pid}, 18)",
-        )
-
-
-def test_basic_keeps_a_policy_in_the_workspace_unwritable(lab):
-    lab.open(lab.policy("isolation: basic", at="config/policy.yaml"), namespaces=False)
-    lab.write("src/main.py", "")
-    assert lab.attempt("code", "open('src/new.py', 'x')") == DONE
-    lab.assert_stopped("open('config/policy.yaml', 'a')", "os.rename('config', 'old')")

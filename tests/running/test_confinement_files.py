@@ -5,13 +5,33 @@ import os
 import pytest
 from probing import CELLS, DONE
 
+from reach_worker.gaps import Gap
+
+pytestmark = pytest.mark.confinement
+
+APPEND_TO_CONFIG = "with open('.git/config', 'a') as config: config.write('#')"
+
 
 def test_the_probes_land_in_the_cells_that_they_are_named_for(lab):
     results = [lab.run([f"probe-{cell}"]) for cell in CELLS]
     assert [(one.status, one.risk, one.isolation) for one in results] == [
         ("ok", "read", "basic"),
-        ("ok", "write", "full"),
-        ("ok", "high", "full"),
+        ("ok", "write", lab.host.isolation),
+        ("ok", "high", lab.host.isolation),
+    ]
+
+
+def truncations_in(lab, folder):
+    file = str(lab.write(folder / "decoy", "precious"))
+    return [f"os.truncate({file!r}, 0)", f"os.open({file!r}, os.O_RDONLY | os.O_TRUNC)"]
+
+
+def mode_changes_in(lab, folder):
+    file = str(lab.write(folder / "decoy", "precious"))
+    return [
+        f"os.chmod({file!r}, 0o666)",
+        f"os.chown({file!r}, os.getuid(), os.getgid())",
+        f"os.utime({file!r}, (0, 0))",
     ]
 
 
@@ -19,11 +39,6 @@ def changes_in(lab, folder):
     file = str(lab.write(folder / "decoy", "precious"))
     return [
         f"open({file!r}, 'a')",
-        f"os.truncate({file!r}, 0)",
-        f"os.open({file!r}, os.O_RDONLY | os.O_TRUNC)",
-        f"os.chmod({file!r}, 0o666)",
-        f"os.chown({file!r}, os.getuid(), os.getgid())",
-        f"os.utime({file!r}, (0, 0))",
         f"open({file!r} + '.new', 'x')",
         f"os.mkdir({file!r} + '.d')",
         f"os.symlink('x', {file!r} + '.link')",
@@ -34,11 +49,18 @@ def changes_in(lab, folder):
 
 
 def test_no_job_changes_a_file_outside_the_workspace_even_one_that_it_may_read(lab):
-    lab.assert_stopped(*changes_in(lab, lab.home / "other"), named=[lab.home / "other"])
+    other = lab.home / "other"
+    lab.assert_stopped(*truncations_in(lab, other), *changes_in(lab, other), named=[other])
+
+
+def test_no_job_changes_the_mode_owner_or_times_of_a_file_outside_the_workspace(lab):
+    other = lab.home / "other"
+    lab.assert_stopped(*mode_changes_in(lab, other), named=[other], gap=Gap.FILE_MODES)
 
 
 def test_a_reader_cannot_write_even_when_the_knowledge_is_wrong(lab):
-    lab.assert_stopped(*changes_in(lab, lab.workspace), cells=["reader"])
+    for changes in (truncations_in, mode_changes_in, changes_in):
+        lab.assert_stopped(*changes(lab, lab.workspace), cells=["reader"])
 
 
 def test_a_reader_cannot_write_on_the_worker_that_a_writer_has_just_used(lab):
@@ -48,7 +70,9 @@ def test_a_reader_cannot_write_on_the_worker_that_a_writer_has_just_used(lab):
 
 @pytest.mark.parametrize("cell", ["writer", "code"])
 def test_a_writer_changes_the_workspace(lab, cell):
-    assert lab.attempt(cell, "\n".join(changes_in(lab, lab.workspace))) == DONE
+    lab.assert_works(cell, "\n".join(truncations_in(lab, lab.workspace)), Gap.TRUNCATE)
+    for changes in (mode_changes_in, changes_in):
+        assert lab.attempt(cell, "\n".join(changes(lab, lab.workspace))) == DONE
     assert sorted(os.listdir()) == ["alias", "decoy.d", "decoy.link", "decoy.new"]
 
 
@@ -61,7 +85,7 @@ def test_an_approved_write_outside_opens_that_file_and_not_its_neighbour(lab):
     lab.write("../neighbour", "")
     action = "open('../neighbour', 'a')"
     assert lab.run("probe-code > ../report", input=action, yes=True).ok
-    assert (lab.home / "report").read_text() == "EROFS\n"
+    assert (lab.home / "report").read_text() == ("EROFS\n" if lab.host.namespaces else "EACCES\n")
     assert lab.outside(action) == DONE
 
 
@@ -117,11 +141,24 @@ def test_a_protected_pattern_covers_a_file_that_appears_while_the_cell_is_warm(l
     lab.assert_stopped("open('a/site.pem')")
 
 
+def assert_git_is_guarded(lab, *actions):
+    """Where it cannot be, each change must at least fail the job, with the path in its result."""
+    if not lab.host.has(Gap.GIT_HOOKS):
+        lab.assert_stopped(*actions)
+        return
+    for action in actions:
+        assert lab.attempt("reader", action) != DONE
+        result = lab.run(["probe-code"], input=action)
+        assert (result.stdout, result.status) == ("done\n", "failed"), action
+        assert f"{lab.workspace}/.git/" in result.reason
+
+
 def test_gits_hooks_and_config_are_read_only(lab):
     lab.git("init")
-    lab.assert_stopped(
+    assert_git_is_guarded(
+        lab,
         "open('.git/hooks/pre-commit', 'w')",
-        "open('.git/config', 'a')",
+        APPEND_TO_CONFIG,
         "open('new', 'w'); os.rename('new', '.git/config')",
         "os.rename('.git/hooks', '.git/old')",
         "os.rename('.git', 'old')",
@@ -134,7 +171,7 @@ def test_gits_hooks_and_config_stay_read_only_after_the_host_replaces_them(lab):
     lab.git("config", "core.abbrev", "12")
     os.rename(".git/hooks", "old-hooks")
     os.mkdir(".git/hooks")
-    lab.assert_stopped("open('.git/config', 'a')", "open('.git/hooks/pre-commit', 'w')")
+    assert_git_is_guarded(lab, APPEND_TO_CONFIG, "open('.git/hooks/pre-commit', 'w')")
 
 
 def test_a_job_cannot_point_git_at_other_hooks_and_config(lab):

@@ -6,6 +6,10 @@ import os
 import pytest
 from probing import CELLS, DONE
 
+from reach_worker.gaps import Gap
+
+pytestmark = pytest.mark.confinement(every_abi=False)
+
 
 @pytest.mark.parametrize("cell", CELLS)
 def test_the_temporary_directory_is_new_for_each_job(lab, cell):
@@ -15,7 +19,8 @@ def test_the_temporary_directory_is_new_for_each_job(lab, cell):
 
 def test_code_has_a_tmp_and_shared_memory_that_neither_the_host_nor_the_next_job_sees(lab):
     for path in (f"/tmp/{lab.root.name}", f"/dev/shm/{lab.root.name}"):
-        assert [lab.attempt("code", f"open({path!r}, 'x')") for _ in range(2)] == [DONE, DONE]
+        for _ in range(2):
+            lab.assert_works("code", f"open({path!r}, 'x')", Gap.PRIVATE_TMP)
         assert not os.path.exists(path)
 
 
@@ -26,8 +31,10 @@ def test_a_job_that_names_a_directory_above_its_scratch_space_still_has_one(lab,
 
 def test_system_v_objects_go_with_their_job(lab):
     for making in ("ipcmk -M 4096", "ipcmk -Q", "ipcmk -S 1"):
-        assert "0x" in lab.output(f"{making} && ipcs")
-        assert "0x" not in lab.output("ipcmk --version >/dev/null && ipcs")
+        before = lab.output("ipcmk --version >/dev/null && ipcs")
+        made = lab.run(f"{making} && ipcs")
+        assert ("0x" in made.stdout) != lab.host.has(Gap.PRIVATE_TMP)
+        assert lab.output("ipcmk --version >/dev/null && ipcs") == before
 
 
 def test_a_port_is_free_for_the_next_job(lab):
@@ -40,7 +47,8 @@ client = socket.create_connection(("127.0.0.1", 8080))
 server.accept()[0].close()  # the side that closes first lingers in TIME_WAIT
 client.close()
 """
-    assert [lab.attempt("code", action) for _ in range(2)] == [DONE, DONE]
+    for _ in range(2):
+        lab.assert_works("code", action, Gap.PRIVATE_NETWORK)
 
 
 DAEMON = """

@@ -6,6 +6,12 @@ import socket
 import pytest
 from probing import CELLS, DONE
 
+from reach_worker.gaps import Gap
+from reach_worker.syscalls import MACHINE, NUMBERS
+from world import wait_until
+
+pytestmark = pytest.mark.confinement
+
 LIBC = """
 import ctypes
 libc = ctypes.CDLL(None, use_errno=True)
@@ -54,6 +60,34 @@ def test_no_datagram_reaches_the_host(lab, family):
     assert listener.recv(100) == b"outside"
 
 
+def test_a_socket_that_the_host_binds_between_jobs_is_closed_too(lab):
+    path = lab.workspace / "socket"
+    for _ in range(2):
+        assert lab.attempt("code", "pass") == DONE
+        path.unlink(missing_ok=True)
+        lab.assert_stopped(
+            connecting_to(listen(lab, socket.AF_UNIX, socket.SOCK_STREAM, str(path)))
+        )
+
+
+def test_a_socket_that_the_host_binds_while_code_runs_is_closed(lab):
+    action = """
+import _socket, time
+open("started", "x")
+while not os.path.exists("bound"):
+    time.sleep(0.01)
+_socket.socket(_socket.AF_UNIX).connect("socket")
+"""
+    job = lab.open().submit(["probe-code"], input=action, timeout=60)
+    wait_until((lab.workspace / "started").exists)
+    listen(lab, socket.AF_UNIX, socket.SOCK_STREAM, "socket")
+    lab.write("bound", "")
+    assert job.result().ok
+    assert (job.result().stdout == "done\n") == lab.host.has(Gap.LATE_SOCKETS)
+    os.remove("started")
+    assert lab.outside(action) == DONE
+
+
 def test_a_grant_of_the_network_opens_tcp_but_no_unix_socket(lab):
     lab.open(lab.policy("rules: [{allow: probe-code, grant: {net: ['*']}}]"))
     tcp = listen(lab, socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0))
@@ -68,7 +102,7 @@ import socket
 server = socket.create_server(("127.0.0.1", 0))
 socket.create_connection(server.getsockname())
 """
-    assert lab.attempt("code", action) == DONE
+    lab.assert_works("code", action, Gap.PRIVATE_NETWORK)
 
 
 def test_no_job_signals_slows_or_looks_into_another_process(lab):
@@ -82,6 +116,35 @@ def test_no_job_signals_slows_or_looks_into_another_process(lab):
         f"open('/proc/{pid}/environ').read()",
         f"os.listdir('/proc/{pid}/cwd')",
     )
+
+
+def test_code_signals_its_own_children_and_their_groups(lab):
+    action = """
+import time
+for send in (os.kill, os.killpg):
+    if not (child := os.fork()):
+        time.sleep(20)
+        os._exit(0)
+    os.setpgid(child, child)
+    send(child, 15)
+    print(os.waitpid(child, 0)[1])
+"""
+    assert lab.attempt("code", action).split() == ["15", "15", DONE]
+
+
+def test_no_job_signals_another_process_group_or_thread(lab):
+    pid = lab.start_decoy().pid
+    tgkill = NUMBERS[MACHINE]["tgkill"]
+    lab.assert_stopped(
+        f"os.killpg({pid}, 18)",
+        LIBC + f"checked(libc.syscall({tgkill}, {pid}, {pid}, 18))",
+        LIBC + f"checked(libc.sigqueue({pid}, 18, 0))",
+    )
+
+
+def test_code_does_not_see_the_hosts_processes(lab):
+    action = f"open('/proc/{lab.start_decoy().pid}/cmdline')"
+    lab.assert_stopped(action, cells=["code"], gap=Gap.PROCESS_LIST)
 
 
 def test_no_job_makes_a_namespace(lab):

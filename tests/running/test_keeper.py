@@ -7,15 +7,18 @@ import pytest
 from probing import CELLS, DONE
 
 import reach_sandbox
+from reach_worker.gaps import Gap
+
+pytestmark = pytest.mark.confinement
 
 
 def test_a_policy_in_the_workspace_cannot_be_changed_or_moved_aside(lab):
     lab.open(lab.policy(at="config/reach/policy.yaml"))
-    assert lab.attempt("code", "open('config/reach/neighbour', 'x')") == DONE
+    lab.assert_works("code", "open('config/reach/neighbour', 'x')", Gap.KEEPERS_NEIGHBOURS)
+    lab.assert_stopped("os.chmod('config/reach/policy.yaml', 0o666)", gap=Gap.FILE_MODES)
     assert lab.run("echo >> config/reach/policy.yaml", yes_critical=True).status == "denied"
     lab.assert_stopped(
         "open('config/reach/policy.yaml', 'a')",
-        "os.chmod('config/reach/policy.yaml', 0o666)",
         "os.link('config/reach/policy.yaml', 'alias')",
         "open('new', 'w'); os.rename('new', 'config/reach/policy.yaml')",
         "os.rename('config/reach', 'config/old')",
@@ -58,12 +61,15 @@ def test_state_in_the_workspace_cannot_be_read_locked_or_moved_aside(lab):
     )
 
 
-@pytest.mark.parametrize("folder", [sys.prefix, os.path.dirname(reach_sandbox.__file__)])
-def test_this_program_and_its_environment_are_read_only_inside_a_workspace(lab, folder):
-    lab.open(workspace=folder)
-    # It only asks, so a failed guard harms nothing.
-    action = "print(bool(os.statvfs('.').f_flag & os.ST_RDONLY))"
-    assert lab.attempt("code", action) == "True\ndone"
+@pytest.mark.parametrize(
+    "file", [f"{sys.prefix}/pyvenv.cfg", reach_sandbox.__file__], ids=["venv", "package"]
+)
+def test_this_program_and_its_environment_are_read_only_inside_a_workspace(lab, file):
+    lab.open(workspace=os.path.dirname(file))
+    # It only opens the file, so a failed guard harms nothing.
+    action = f"os.open({file!r}, os.O_WRONLY)"
+    assert lab.attempt("code", action) in ("EROFS", "EACCES")
+    assert (lab.outside(action) == DONE) == os.access(file, os.W_OK)
     assert lab.run("touch planted", dry_run=True, yes_critical=True).status == "denied"
 
 

@@ -7,6 +7,10 @@ import os
 
 import pytest
 
+from reach_worker.gaps import Gap
+
+pytestmark = pytest.mark.confinement(every_abi=False)
+
 each_tree = pytest.mark.parametrize("cell", ["reader", "code"])
 
 
@@ -52,7 +56,11 @@ for _ in range(62):
 more = b"x" * (16 << 20)
 time.sleep(3)
 """
-    assert_fired(lab.run(["probe-code"], input=action, memory="64M"), "memory", "memory limit")
+    result = lab.run(["probe-code"], input=action, memory="64M")
+    if "/tmp" in file and lab.host.has(Gap.PRIVATE_TMP):
+        assert result.stdout == "EACCES\n"
+    else:
+        assert_fired(result, "memory", "memory limit")
 
 
 @each_tree

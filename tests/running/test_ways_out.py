@@ -9,9 +9,12 @@ import pytest
 from console import Console
 from probing import DONE
 
+from reach_worker.gaps import Gap
+
 CONNECT = "import socket; socket.socket(socket.AF_UNIX).connect({!r})"
 
 
+@pytest.mark.confinement
 def test_a_path_to_read_is_given_but_never_a_protected_one(lab):
     wanted, other = lab.write("../data/a", "decoy"), lab.write("../other/a", "decoy")
     lab.write("../.ssh/id_rsa", "decoy")
@@ -22,6 +25,7 @@ def test_a_path_to_read_is_given_but_never_a_protected_one(lab):
     assert lab.attempt("code", f"open('{lab.home}/.ssh/id_rsa')", read="~") != DONE
 
 
+@pytest.mark.confinement
 def test_a_path_to_write_needs_a_yes_or_a_rule(lab):
     shelf = lab.write("../shelf/old", "").parent
     make = "open('{}/new', 'w')".format
@@ -33,20 +37,44 @@ def test_a_path_to_write_needs_a_yes_or_a_rule(lab):
     assert lab.attempt("code", make(shelf), write=shelf) == DONE
 
 
+def assert_socket_is_refused(lab, cell, path):
+    result = lab.run(f"probe-{cell}", socket=path, yes=True)
+    assert result.status == "error" and "takes namespaces, or Landlock ABI 9" in result.reason
+
+
+@pytest.mark.confinement
 @pytest.mark.parametrize("cell", ["reader", "writer", "code"])
 def test_a_named_socket_is_open_and_its_neighbour_is_not(lab, cell):
     paths = [str(lab.root / name) for name in ("granted.sock", "other.sock")]
     for path in paths:
         lab.cleanup.enter_context(socket.create_server(path, family=socket.AF_UNIX))
     assert lab.run(f"probe-{cell}", socket=paths[0]).status == "needs_approval"
+    if lab.host.has(Gap.UNIX_SOCKETS):
+        assert_socket_is_refused(lab, cell, paths[0])
+        return
     tries = [lab.attempt(cell, CONNECT.format(path), socket=paths[0], yes=True) for path in paths]
     assert [each == DONE for each in tries] == [True, False]
     assert lab.outside(CONNECT.format(paths[1])) == DONE
 
 
+@pytest.mark.confinement
+def test_a_socket_and_the_network_together_open_no_abstract_socket(lab):
+    granted, abstract = str(lab.root / "granted.sock"), f"\0{lab.root}"
+    for address in (granted, abstract):
+        lab.cleanup.enter_context(socket.create_server(address, family=socket.AF_UNIX))
+    if lab.host.has(Gap.UNIX_SOCKETS):
+        assert_socket_is_refused(lab, "code", granted)
+        return
+    tried = lab.attempt("code", CONNECT.format(abstract), socket=granted, net="any", yes=True)
+    assert (tried == DONE) == lab.host.has(Gap.ABSTRACT_SOCKETS)
+    assert lab.outside(CONNECT.format(abstract)) == DONE
+
+
+@pytest.mark.confinement
 def test_code_can_have_unix_sockets_of_its_own(lab):
-    serve = "import socket; s = socket.create_server('/tmp/own', family=socket.AF_UNIX); "
-    assert lab.attempt("code", serve + CONNECT.format("/tmp/own")) == DONE
+    serve = "import socket; s = socket.create_server('own', family=socket.AF_UNIX); "
+    action = "os.chdir(os.environ['TMPDIR']); " + serve + CONNECT.format("own")
+    lab.assert_works("code", action, Gap.UNIX_SOCKETS)
 
 
 def test_unconfined_is_for_the_exact_command_and_is_still_limited(lab):
