@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from reach_sandbox.errors import ReachError
     from reach_sandbox.job import Job
     from reach_sandbox.policy.model import Decision, Risk, Verdict
+    from reach_sandbox.preview.review import NotApplied, Preview
     from reach_sandbox.questions import Answer, Question
     from reach_sandbox.request import Request, Retry
     from reach_sandbox.result import Result, Status
@@ -16,6 +17,8 @@ __all__ = [
     "Answer",
     "Decision",
     "Job",
+    "NotApplied",
+    "Preview",
     "Question",
     "Reach",
     "ReachError",
@@ -30,6 +33,8 @@ __all__ = [
 _HOMES = {
     "Decision": "policy.model",
     "Job": "job",
+    "NotApplied": "preview.review",
+    "Preview": "preview.review",
     "Answer": "questions",
     "Question": "questions",
     "Reach": "api",

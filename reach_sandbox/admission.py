@@ -14,7 +14,8 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.policy.model import Decision, Risk, Verdict
 from reach_sandbox.pool.environment import environment
-from reach_sandbox.pool.placement import place
+from reach_sandbox.pool.placement import place, place_preview
+from reach_sandbox.preview import containment
 from reach_sandbox.result import Status
 from reach_worker.messages import Ruling, Run, Stage, Started
 
@@ -41,7 +42,10 @@ def judge(job: Job) -> bool:
     elif decision.names_no_program:
         program = (decision.analysis.argv or ("",))[0]
         job.end_as(Status.NOT_FOUND, f"there is no program named {program}")
-    elif decision.verdict is Verdict.ASK and (objection := _unapproved(job, decision)):
+    elif job.request.preview and (obstacle := _contain(job, decision)):
+        status = Status.NEEDS_APPROVAL if decision.verdict is Verdict.ASK else Status.ERROR
+        job.end_as(status, f"it cannot be previewed: {obstacle}", "run it without --preview")
+    elif objection := _unapproved(job, decision):
         job.end_as(Status.NEEDS_APPROVAL, objection, _how_to_allow(decision))
     elif job.request.dry_run:
         job.end_as(Status.PLANNED, decision.reason)
@@ -60,8 +64,17 @@ def _flaw(job: Job) -> str | None:
     return request.flaw
 
 
+def _contain(job: Job, decision: Decision) -> str | None:
+    """Narrow the job to what a preview can take back. Returns why that would not do."""
+    case = (job.caller, job.request, decision)
+    job.decision, job.withheld = containment.contained(*case), containment.withheld(*case)
+    return containment.obstacle(*case)
+
+
 def _unapproved(job: Job, decision: Decision) -> str | None:
     request = job.request
+    if decision.verdict is not Verdict.ASK or request.preview:  # a preview asks when it is applied
+        return None
     if request.approval is None and not request.needs.credentials and decision.grant.credentials:
         # Nobody has seen which keys a yes in advance would hand over, so the job goes without.
         grant = structs.replace(decision.grant, credentials=())
@@ -96,7 +109,7 @@ def rule_on(job: Job, started: Started) -> Ruling:
     if not judge.could_stop(os.path.basename(path)):
         return Ruling(allowed=True, always=True)
     argv = (path, *map(os.fsdecode, started.argv[1:]))
-    approved = job.decision.rules if job.decision and job.approval else ()
+    approved = job.decision.rules if job.decision and (job.approval or job.view) else ()
     try:
         objection = judge.objection_to_nested(argv, os.fsdecode(started.cwd), approved)
     except Exception as error:
@@ -111,12 +124,15 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
     """For a job that `judge` has just let pass."""
     assert job.decision is not None and job.draft.id is not None
     request, decision = job.request, job.decision
-    placement = place(job.caller, decision, job.bounds, no_namespaces)
+    case = (job.caller, decision, job.bounds, no_namespaces)
+    placement = place_preview(*case, str(job.view.folder)) if job.view else place(*case)
     job.draft.isolation = placement.isolation
     executable, argv = decision.analysis.executable, decision.analysis.argv
     if not (executable and argv):
         executable, argv = _bash(), ("bash", "--norc", "-c", "--", str(request.command))
     fds = [*(request.sinks or ()), *(job.locks.fds if job.locks else ())]
+    if job.view:
+        fds.append(job.view.lock)  # nobody sweeps its folder while the job lives
     if request.input:
         fds.insert(0, request.input.fd)
         if request.input.digest:
@@ -128,7 +144,7 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
     apart = keyed or request.retry.stderr is not None
     cwd = os.fsencode(job.intent.cwd)
     direct = placement.understood and not request.terminal
-    env = environment(job.caller, request, decision.grant, cwd)
+    env = environment(job.caller, request, decision.grant, cwd, placement.cache)
     filed = map(os.fsencode, request.secret_files)
     secret_files = {name + b"_FILE": env.pop(name) for name in filed if name in env}
     run = Run(

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from types import TracebackType
-from typing import Self, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack, cast
 
 from msgspec import structs
 
@@ -34,6 +34,9 @@ from reach_sandbox.result import Result
 from reach_sandbox.state import State
 from reach_sandbox.stream import Numbered, Stream
 from reach_sandbox.units import parse_duration
+
+if TYPE_CHECKING:
+    from reach_sandbox.preview.review import Preview
 
 
 class Access(TypedDict, total=False):
@@ -123,8 +126,9 @@ class Reach:
 
     def submit(self, command: Words, **options: Unpack[SingleOptions]) -> Job:
         """Returns a `concurrent.futures.Future`. Waits while the queue is full."""
-        data = options.pop("input", None)
-        request = _request(command, options)
+        return self._start(_request(command, options), options.get("input"))
+
+    def _start(self, request: Request, data: str | bytes | None) -> Job:
         coordinator = self._coordinator()
         if not data:
             return self._submit(coordinator, request)
@@ -140,13 +144,22 @@ class Reach:
 
     def run(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
         self._refuse_in_callback()
-        job = self.submit(command, **options)
+        return _await(self.submit(command, **options))
+
+    def preview(self, command: Words, **options: Unpack[SingleOptions]) -> "Preview":
+        """Run it on a copy-on-write view of the workspace, to apply or discard afterwards."""
+        from reach_sandbox.preview.review import Preview
+
+        self._refuse_in_callback()
+        request = structs.replace(_request(command, options), preview=True)
+        job = self._start(request, options.get("input"))
         try:
-            return job.result()
-        except BaseException:  # Ctrl-C, as a rule
-            job.stop()
-            wait([job])
+            _await(job)
+        except BaseException:
+            if job.view:
+                job.view.release()  # the next sweep removes it
             raise
+        return Preview(job, self._state, self._asker.approves if self._asker else None)
 
     async def arun(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
         """Cancelling it stops the job, and returns once the job is dead."""
@@ -223,6 +236,15 @@ class Reach:
     def _refuse_in_callback(self) -> None:
         if self._started and self._started.in_loop:
             raise ReachError("a future's callback cannot wait for a job", "use submit() there")
+
+
+def _await(job: Job) -> Result:
+    try:
+        return job.result()
+    except BaseException:  # Ctrl-C, as a rule
+        job.stop()
+        wait([job])
+        raise
 
 
 def _request(command: Words, options: SingleOptions) -> Request:

@@ -5,17 +5,25 @@ from concurrent.futures import Future
 
 from reach_sandbox.caller import Caller
 from reach_sandbox.concealing import conceal
+from reach_sandbox.denials import explain_denials
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger.keys import Intent
 from reach_sandbox.policy.model import Decision
 from reach_sandbox.pool.locks import LockFiles
 from reach_sandbox.pool.placement import bounds_for
+from reach_sandbox.preview.view import View
 from reach_sandbox.request import Request
-from reach_sandbox.result import Result, Status
+from reach_sandbox.result import Fate, Result, Status
+from reach_worker.messages import Outcome
 
 
 class Job(Future[Result]):
     """A future result. `cancel()` works until the job starts; `stop()` works after that too."""
+
+    view: View | None = None
+    """Where a preview's changes land."""
+    withheld = ""
+    """The access that a preview goes without."""
 
     def __init__(self, caller: Caller, request: Request, stop: Callable[["Job", bool], None]):
         super().__init__()
@@ -26,6 +34,8 @@ class Job(Future[Result]):
         self.bounds = bounds_for(request.limits, caller.policy.limits)
         self.draft = Result(key=request.key, command=request.command, status=Status.QUEUED)
         """The result so far."""
+        if request.preview:
+            self.draft.preview = Fate.UNAPPLIED
         self.decision: Decision | None = None
         self.approval = request.approval
         self.locks: LockFiles | None = None
@@ -73,6 +83,14 @@ class Job(Future[Result]):
         if secrets := self.secrets:
             for field in ("command", "reason", "hint", "started"):
                 setattr(self.draft, field, conceal(getattr(self.draft, field), secrets))
+
+    def explain_denials(self, outcome: Outcome) -> None:
+        if self.request.preview:
+            return  # no flag would widen its sandbox
+        if self.decision and self.draft.status in (Status.OK, Status.FAILED, Status.TIMEOUT):
+            walls = (self.decision.grant, self.caller.baseline, self.intent.cwd)
+            found = explain_denials(self.draft, outcome, *walls)
+            self.draft.hint = "\n".join(filter(None, [self.draft.hint, *found]))
 
     def end_as(self, status: Status, reason: str, hint: str = "") -> None:
         self.draft.status, self.draft.reason, self.draft.hint = status, reason, hint

@@ -18,6 +18,7 @@ from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.keys import Intent, look_up
 from reach_sandbox.policy.grants import union
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.preview.containment import obstacle
 from reach_sandbox.request import Request
 from reach_sandbox.state import State
 
@@ -31,6 +32,7 @@ class Answer(StrEnum):
     NO = "no"
     ONCE = "once"
     ALWAYS = "always"
+    PREVIEW = "preview"
 
 
 class Question(Struct, frozen=True):
@@ -49,6 +51,8 @@ class Question(Struct, frozen=True):
     always: str
     """The rules that `Answer.ALWAYS` saves. If it is empty, that answer counts as `ONCE`."""
     saves_to: str | None
+    previewable: bool = False
+    """Whether `Answer.PREVIEW` is on offer. If not, it counts as `NO`."""
 
     @property
     def command(self) -> Command:
@@ -63,22 +67,44 @@ class Asker:
     def __init__(self, caller: Caller, state: State, approver: Approver) -> None:
         self._caller, self._state, self._approver = caller, state, approver
 
-    def ask(self, requests: Sequence[Request]) -> list[Request]:
+    def ask(self, requests: Sequence[Request], offer_preview: bool = False) -> list[Request]:
         """The same requests, with the answers attached."""
         answered = list(requests)
         for (cwd, *_), group in self._groups(requests).items():
             question = self._question(str(cwd), requests, group)
-            answer = self._approver(question)
-            if answer == Answer.ALWAYS and question.always:
-                self._caller.save_rules(question.always)
-            # Nothing but a plain yes is one: not None, and not the string "false".
-            agreed = answer is True or answer in (Answer.ONCE, Answer.ALWAYS)
+            if offer_preview and all(self._can_preview(requests[at], one) for at, one, _ in group):
+                question = structs.replace(question, previewable=True)
+            answer = self._answer(question)
+            agreed, preview = answer is Answer.ONCE, answer is Answer.PREVIEW
             for position, _, approval in group:
                 request = requests[position]
                 answered[position] = structs.replace(
-                    request, approval=approval if agreed else None, declined=not agreed
+                    request,
+                    approval=approval if agreed else None,
+                    declined=not agreed,
+                    preview=preview,
                 )
         return answered
+
+    def approves(self, request: Request, decision: Decision) -> bool:
+        """For a decision that was made earlier: that of a preview, which is to be applied."""
+        group = [(0, decision, Approval.of(decision, self._caller.subject))]
+        question = self._question(self._caller.directory(request), [request], group)
+        return self._answer(question) is Answer.ONCE
+
+    def _answer(self, question: Question) -> Answer:
+        """Once the rules are saved, `ALWAYS` comes to `ONCE`."""
+        answer = self._approver(question)
+        if answer == Answer.ALWAYS and question.always:
+            self._caller.save_rules(question.always)
+        # Nothing but a plain yes is one: not None, and not the string "false".
+        if answer is True or answer in (Answer.ONCE, Answer.ALWAYS):
+            return Answer.ONCE
+        return Answer.PREVIEW if answer == Answer.PREVIEW and question.previewable else Answer.NO
+
+    def _can_preview(self, request: Request, decision: Decision) -> bool:
+        grant = decision.grant
+        return bool(grant.write) and not (grant.basic or obstacle(self._caller, request, decision))
 
     def ask_lazily(self, requests: Iterable[Request]) -> Iterator[Request]:
         remaining = iter(requests)
@@ -91,7 +117,7 @@ class Asker:
         with ExitStack() as stack:
             ledger = cache(lambda: stack.enter_context(closing(Database(self._state))))
             for position, request in enumerate(requests):
-                if request.dry_run or request.flaw:
+                if request.dry_run or request.flaw or request.preview:
                     continue
                 cwd = caller.directory(request)
                 decision = caller.decide(request, cwd)

@@ -98,6 +98,8 @@ class Request(Struct, frozen=True):
     declined: bool = False
     """Someone was asked, and said no."""
     dry_run: bool = False
+    preview: bool = False
+    """Run on a copy-on-write view of the workspace. Approval and the key wait for the apply."""
     flaw: str | None = None
     """Why whoever built this request would not have it run. It is recorded as an error."""
 

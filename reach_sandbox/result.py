@@ -35,6 +35,14 @@ RAN = FAILURES | {Status.OK, Status.UNKNOWN}
 """Only these use up a key."""
 
 
+class Fate(StrEnum):
+    """What became of a preview's changes."""
+
+    UNAPPLIED = "unapplied"
+    APPLYING = "applying"
+    APPLIED = "applied"
+
+
 class Result(Struct, kw_only=True):
     id: int | None = None
     """None only if the ledger could not be written."""
@@ -63,6 +71,8 @@ class Result(Struct, kw_only=True):
     isolation: str | None = None
     started: tuple[str, ...] = ()
     """The commands that code started, up to a thousand."""
+    preview: Fate | None = None
+    """None unless it was a preview."""
 
     @property
     def ok(self) -> bool:

@@ -16,6 +16,7 @@ from reach_sandbox.pool.locks import Lines, LockFiles
 from reach_sandbox.pool.queue import PriorityQueue
 from reach_sandbox.pool.width import Width
 from reach_sandbox.pool.workers import Lost, Workers
+from reach_sandbox.preview.view import View, sweep
 from reach_sandbox.result import RAN, UNFINISHED, Result, Status
 from reach_sandbox.state import State
 from reach_worker.messages import Ending, Outcome, Started, Stop
@@ -31,6 +32,7 @@ class Scheduler:
 
     def __init__(self, state: State, width: int, idle_life: float, poller: select.epoll) -> None:
         self._state, self._width = state, Width(width)
+        sweep(state)
         self._ledger = Recorder(state)
         owner = self._ledger.owner
         self._workers: Workers[Job] = Workers(owner.folder, owner.life, poller, idle_life)
@@ -135,6 +137,8 @@ class Scheduler:
         # Judged only now: whatever ran or was waited for meanwhile may have changed what it does.
         if not admission.judge(job):
             return self._end(job)
+        if job.request.preview and job.view is None:
+            job.view = View.create(self._state, job.draft.id or 0, job.caller.key_space)
         order = admission.order(job, self._state.output, self._no_namespaces)
         if job.draft.attempts or self._ledger.is_failing:
             self._ledger.commit()
@@ -158,6 +162,7 @@ class Scheduler:
             elif claim is not Taken.IN_FLIGHT:
                 self._give_way(each, claim)
             elif each is job:
+                sweep(self._state)  # the key may be held by an apply that was killed
                 self._wait(job, "a job with this key is running")
         return isinstance(claims[0], int)
 
@@ -191,6 +196,7 @@ class Scheduler:
         draft.hint = job.hint_on_failure if outcome.exit_code else ""
         outcomes.fill(draft, outcome, job.bounds)
         outcomes.mention_stopped(draft, job.stopped_inside)
+        job.explain_denials(outcome)
         failed = outcome.ending is Ending.TIMEOUT or (
             outcome.ending is Ending.EXITED and outcome.exit_code not in (0, 127)
         )

@@ -21,6 +21,8 @@ class State:
         self.output = f"{self.root}/output"
         self.live = f"{self.root}/live"
         """A folder for each running coordinator."""
+        self.previews = f"{self.root}/previews"
+        """A folder for each preview that is not yet applied or discarded."""
 
     @classmethod
     def find(cls, environ: Mapping[str, str]) -> "State":
@@ -31,7 +33,7 @@ class State:
         try:
             Path(self.root).mkdir(0o700, parents=True, exist_ok=True)
             self._make_private()
-            for folder in (self.locks, self.output, self.live):
+            for folder in (self.locks, self.output, self.live, self.previews):
                 Path(folder).mkdir(0o700, exist_ok=True)
         except OSError as error:
             raise ReachError(

@@ -13,10 +13,10 @@ LAYERS = [
     "shell",
     "effects",
     "policy",
-    "result state request caller concealing approval outcomes options",
+    "result state request caller concealing approval outcomes denials options",
     "ledger",
     "pool",
-    "job admission scheduler coordinator questions",
+    "job admission scheduler coordinator questions preview",
     "stream batch batch_file mapping api health __init__",
     "cli __main__",
 ]

@@ -14,6 +14,7 @@ _ANSWERS = {
     **dict.fromkeys(("y", "yes", "o", "once"), Answer.ONCE),
     **dict.fromkeys(("a", "always"), Answer.ALWAYS),
 }
+_PREVIEW = ("p", "preview")
 
 
 def ask(terminal: Terminal, question: Question) -> Answer:
@@ -25,6 +26,8 @@ def ask(terminal: Terminal, question: Question) -> Answer:
     while (typed := terminal.read(_choices(question, abridged))) in ("l", "list") and abridged:
         terminal.show(*_describe(question, None))
         abridged = False
+    if question.previewable and typed.lower() in _PREVIEW:
+        return Answer.PREVIEW
     if question.risk is Risk.CRITICAL:
         target = visible(question.target).strip()
         answer = {target: Answer.ONCE, f"always {target}": Answer.ALWAYS}.get(typed, Answer.NO)
@@ -59,6 +62,8 @@ def _choices(question: Question, abridged: bool) -> str:
     if question.risk is Risk.CRITICAL:
         always = ", with `always` before it to save the rule" if question.always else ""
         listing = "; l lists all" if abridged else ""
-        return f"To run it, type {question.target}{always}{listing}:"
-    options = ["y = once", "a = always" * bool(question.always), "l = list all" * abridged]
+        preview = "; p previews" if question.previewable else ""
+        return f"To run it, type {question.target}{always}{preview}{listing}:"
+    options = ["y = once", "a = always" * bool(question.always)]
+    options += ["p = preview" * question.previewable, "l = list all" * abridged]
     return f"Run it? ({', '.join(filter(None, options))}) [y/N]"

@@ -40,6 +40,7 @@ def log(
             say(
                 f"{result.id:>6}  {record.created:%Y-%m-%d %H:%M:%S}  {result.status:<14} {code:>3}"
                 f" {result.duration_s:>8.2f}s  {shortened(spelled(result.command), 100)}"
+                + (f"  (preview, {result.preview})" if result.preview else "")
             )
     return 0
 
@@ -98,8 +99,10 @@ def gc(
 
 def _history() -> "History":
     from reach_sandbox.ledger.history import History
+    from reach_sandbox.preview.view import sweep
 
-    return History(State.find(os.environ))
+    sweep(state := State.find(os.environ))
+    return History(state)
 
 
 def _key_space(workspace: str | None) -> str:
@@ -113,6 +116,7 @@ def _describe(record: "Record") -> None:
         ("job", result.id),
         ("command", spelled(result.command)),
         ("status", result.status),
+        ("preview", result.preview),
         ("exit code", result.exit_code),
         ("reason", result.reason),
         ("next", result.hint),

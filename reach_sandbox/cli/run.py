@@ -27,6 +27,9 @@ def run(
     ] = None,
     no_input: Annotated[bool, Option("-n", "--no-input", help="Give it no input.")] = False,
     tty: Annotated[bool, Option("-t", "--tty", help="Give it a terminal of its own.")] = False,
+    preview: Annotated[
+        bool, Option("--preview", help="Show what it would change, then apply or discard that.")
+    ] = False,
 ) -> int:
     """Run one command."""
     from reach_sandbox.cli.session import open_session
@@ -34,7 +37,9 @@ def run(
     request = flags.request(one_command(words, line))
     if tty and (flags.json or flags.retries or key is not None):
         raise ReachError("--tty goes with none of --json, --key and --retries")
-    request = structs.replace(request, key=key, sinks=None if flags.json else (1, 2), terminal=tty)
+    request = structs.replace(
+        request, key=key, sinks=None if flags.json else (1, 2), terminal=tty, preview=preview
+    )
     with ExitStack() as stack:
         session = stack.enter_context(open_session(flags.policy, flags.workspace, workers=1))
         if (tty or stdin.is_present()) and not (no_input or flags.dry_run):
@@ -43,15 +48,21 @@ def run(
                 copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
                 stack.enter_context(copy)
             request = structs.replace(request, input=source)
-        (request,) = session.ask([request])
+        (request,) = session.ask([request], offer_preview=True)
         session.catch_signals()
         with stdin.raw() if tty else nullcontext():
-            result = session.coordinator.submit(session.caller, request).result()
+            job = session.coordinator.submit(session.caller, request)
+            result = job.result()
+        if not flags.json:
+            if result.replayed:
+                copy_output(result)
+            flush()
+            explain(result)
+        if request.preview:
+            from reach_sandbox.cli.preview import review
+
+            return review(session, job, flags.json)
         if flags.json:
             say_json(result.to_dict())
-        elif result.replayed:
-            copy_output(result)
-        flush()
-        if not flags.json:
-            explain(result)
+            flush()
     return exits.for_result(result, session.signalled)

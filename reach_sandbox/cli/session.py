@@ -29,14 +29,16 @@ class Session:
         """Held while a question is open, so that no output scrolls it away or poses as it."""
         self.on_stop: Callable[[], None] = lambda: None
 
-    def ask(self, requests: Sequence[Request]) -> Sequence[Request]:
+    def terminal(self) -> Terminal | None:
+        return Terminal.open(interrupted=lambda: self.signalled is not None)
+
+    def ask(self, requests: Sequence[Request], offer_preview: bool = False) -> Sequence[Request]:
         """Ask the user about those that need it, if there is a user."""
-        terminal = Terminal.open(interrupted=lambda: self.signalled is not None)
-        if terminal is None:
+        if (terminal := self.terminal()) is None:
             return requests
         with closing(terminal):
             asker = Asker(self.caller, self.coordinator.state, partial(self._prompt, terminal))
-            return asker.ask(requests)
+            return asker.ask(requests, offer_preview)
 
     def _prompt(self, terminal: Terminal, question: Question) -> Answer:
         with self.screen:

@@ -11,7 +11,9 @@ from filelock import FileLock
 from reach_sandbox.errors import ReachError
 from reach_sandbox.state import State
 
-FORMAT = 1
+FORMAT = 2
+_UPGRADES = {1: "ALTER TABLE jobs ADD COLUMN preview TEXT"}
+"""What takes a ledger from each format to the next."""
 _BUSY_TIMEOUT = 30
 _HINTS = {
     "SQLITE_FULL": "free some disk space, for instance with: reach gc",
@@ -35,7 +37,7 @@ class Database:
         self._durable: bool | None = None
         with self.explained():
             self.connection = sqlite3.connect(
-                state.ledger, _BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
+                state.ledger, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
             )
             self.connection.row_factory = sqlite3.Row
             self.execute = self.connection.execute
@@ -51,6 +53,8 @@ class Database:
             with FileLock(f"{self.state.locks}/schema", fallback_to_soft=False):
                 if self._format() == 0:
                     self._create()
+        if self._format() in _UPGRADES:
+            self._upgrade()
         if (found := self._format()) > FORMAT:
             raise LedgerError(
                 f"the ledger {self.state.ledger} has format {found}, and this reach knows {FORMAT}",
@@ -69,6 +73,12 @@ class Database:
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;"
         )
+
+    def _upgrade(self) -> None:
+        with self.transaction(durable=True):
+            while (found := self._format()) in _UPGRADES:
+                self.execute(_UPGRADES[found])
+                self.execute(f"PRAGMA user_version = {found + 1}")
 
     @contextmanager
     def transaction(self, durable: bool) -> Iterator[None]:

@@ -78,6 +78,9 @@ def _settle(database: Database, owner: sqlite3.Row, folder: Path) -> None:
             result.status = Status.TIMEOUT if result.limit else Status.FAILED
         else:
             result.status, result.reason = Status.SKIPPED, "reach was killed before it started"
+        if result.preview and result.status is Status.UNKNOWN:
+            result.status, result.hint = Status.CANCELLED, ""
+            result.reason = "the preview was cut off, and changed nothing"
         database.execute(*rows.store_result(result, result.status))
 
 

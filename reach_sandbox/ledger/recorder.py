@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from reach_sandbox.concealing import conceal
 from reach_sandbox.ledger import rows
 from reach_sandbox.ledger.database import Database
-from reach_sandbox.ledger.keys import Intent, Taken, look_up
+from reach_sandbox.ledger.keys import Intent, Taken, look_up, take_from_holder
 from reach_sandbox.ledger.owners import Owner, recover
 from reach_sandbox.policy.model import Decision
-from reach_sandbox.result import Result, Status
+from reach_sandbox.result import Fate, Result, Status
 from reach_sandbox.state import State
 
 _INSERT = """
     INSERT INTO jobs (
         created, owner, subject, workspace, cwd, command, batch, key, identity, holds_key, policy,
-        replaces, status
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
+        replaces, preview, status
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
 _RECOVER_EVERY = 0.05
 
 
@@ -97,12 +97,8 @@ class Recorder:
     def _insert(self, intent: Intent, takes_key: bool = True) -> int:
         caller, request, cwd = intent
         workspace, key = rows.blob(caller.key_space), rows.blob(request.key)
-        takes_key = takes_key and key is not None
-        replaces = None
-        if takes_key and (request.repeatable or request.retry_failed):
-            holder = "SELECT id FROM jobs WHERE workspace = ? AND key = ? AND holds_key"
-            for (replaces,) in self._database.execute(holder, (workspace, key)).fetchall():
-                self._database.execute("UPDATE jobs SET holds_key = 0 WHERE id = ?", (replaces,))
+        takes_key = takes_key and key is not None and not request.preview
+        replaces = take_from_holder(self._database, intent) if takes_key else None
         values = (
             time.time(),
             self.owner.name,
@@ -116,5 +112,6 @@ class Recorder:
             takes_key,
             caller.policy.digest,
             replaces,
+            Fate.UNAPPLIED if request.preview else None,
         )
         return self._database.execute(_INSERT, values).lastrowid or 0

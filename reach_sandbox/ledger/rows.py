@@ -6,7 +6,7 @@ import sqlite3
 
 from reach_sandbox.concealing import conceal
 from reach_sandbox.policy.model import Decision, Risk, Verdict
-from reach_sandbox.result import RAN, UNFINISHED, Result, Status
+from reach_sandbox.result import RAN, UNFINISHED, Fate, Result, Status
 from reach_sandbox.state import State
 
 Statement = tuple[str, tuple[object, ...]]
@@ -92,4 +92,5 @@ def load_result(row: sqlite3.Row, state: State) -> Result:
         max_rss=row["max_rss"],
         started=tuple(json.loads(row["started"] or "[]")),
         isolation=row["isolation"],
+        preview=row["preview"] and Fate(row["preview"]),
     )

@@ -36,7 +36,8 @@ CREATE TABLE jobs (
     stderr_file TEXT,
     started     TEXT,                       -- JSON: the commands that it started
     stdout      BLOB,
-    stderr      BLOB
+    stderr      BLOB,
+    preview     TEXT                        -- for a preview: unapplied, applying or applied
 );
 
 CREATE UNIQUE INDEX held_keys ON jobs (workspace, key) WHERE holds_key;

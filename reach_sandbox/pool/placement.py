@@ -13,8 +13,9 @@ from reach_sandbox.caller import Caller
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.model import Decision, Grant, Limits
+from reach_sandbox.pool.caches import cache_for
 from reach_worker.layout import within
-from reach_worker.messages import Bounds, Confinement
+from reach_worker.messages import Bounds, Confinement, Overlay
 
 _CHANGES = (Kind.WRITE, Kind.DELETE)
 
@@ -27,6 +28,7 @@ class Placement(NamedTuple):
     only: tuple[str, ...] = ()
     create: tuple[tuple[str, int], ...] = ()
     export: tuple[str, ...] = ()
+    cache: str | None = None
 
 
 def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str) -> Placement:
@@ -63,6 +65,8 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
     # Jobs that name different files share one warm sandbox, and each narrows it to its own.
     only = () if code else grant.read
     shared = frozenset(_shareable(caller, path) for path in only)
+    if cache := cache_for(caller, decision):
+        write = (*write, cache)
     walls = structs.replace(grant, read=() if only else grant.read, write=write, create=(), env=())
     keeper = caller.baseline.keeper
     if not (sealed or code) and write and not _may_reach(decision, keeper):
@@ -71,7 +75,35 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
         caller, walls, shared, keeper, code, bounds.memory, bounds.file_size is not None
     )
     isolation = "full" if sealed else "basic"
-    return Placement(sealed, isolation, encoded, not code, only, create, export)
+    return Placement(sealed, isolation, encoded, not code, only, create, export, cache)
+
+
+def place_preview(
+    caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str, folder: str
+) -> Placement:
+    """For a grant that writes the workspace at most. Those writes land in `folder`."""
+    if not decision.grant.write:
+        return place(caller, decision, bounds, no_namespaces)
+    if no_namespaces:
+        raise ReachError(
+            f"a preview needs namespaces, and this host refuses them ({no_namespaces})",
+            "see `reach doctor`",
+        )
+    placement = place(caller, decision, bounds, no_namespaces)
+    if not (placement.sealed and placement.confinement):
+        raise ReachError(
+            "this line looks at the host, which a preview's namespaces would hide from it",
+            "run it without --preview",
+        )
+    workspace = os.fsencode(caller.key_space)
+    confinement = structs.replace(
+        msgpack.decode(placement.confinement, type=Confinement),
+        write=(workspace,),
+        overlay=Overlay(workspace, os.fsencode(folder)),
+    )
+    # The workspace's tool cache would outlast a discard, so this one is in the scratch space.
+    cache = placement.cache and f"/dev/shm/cache-{os.urandom(8).hex()}"
+    return placement._replace(confinement=msgpack.encode(confinement), cache=cache)
 
 
 def _for_export(new: tuple[str, ...], shown: tuple[str, ...]) -> tuple[str, ...]:

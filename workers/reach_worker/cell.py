@@ -1,9 +1,9 @@
 """A worker's loop: take a job, run it in a warm sandbox, report how it ended."""
 
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec import msgpack
 
@@ -79,9 +79,8 @@ class Cell:
             detail = f"cannot set up the sandbox: {describe(error)}"
             return Outcome(run.job, run.attempt, Ending.ERROR, detail, retiring=True)
         nested = Nested(sandbox.listener, self._channel) if sandbox and sandbox.listener else None
-        tree.started = time.monotonic()
         try:
-            tree.adopt(launcher.spawn(run, streams.job_ends, nested))
+            tree.start(run, partial(launcher.spawn, run, streams.job_ends, nested))
         except OSError as error:
             tree.end()
             missing = isinstance(error, FileNotFoundError) and error.filename != run.cwd
@@ -96,6 +95,7 @@ class Cell:
             outcome.ending, outcome.detail = Ending.UNTIDY, trouble
         if nested:
             outcome.started, outcome.started_count = nested.listed, nested.count
+            outcome.connections = list(nested.connections)
         if sandbox and sandbox.proxy:
             outcome.refused_hosts = list(sandbox.proxy.refused)
         if sandbox and (sandbox.is_used() or streams.terminal):

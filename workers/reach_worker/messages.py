@@ -1,8 +1,18 @@
 """What the coordinator and a cell say to each other. Paths and arguments travel as bytes."""
 
 from enum import StrEnum
+from typing import ClassVar
 
 from msgspec import Struct
+
+
+class Overlay(Struct, frozen=True, array_like=True):
+    """Writes to the workspace land in the folder instead."""
+
+    workspace: bytes
+    folder: bytes
+    UPPER: ClassVar[str] = "upper"
+    """In the folder: all that the job wrote."""
 
 
 class Confinement(Struct, frozen=True, array_like=True):
@@ -28,6 +38,7 @@ class Confinement(Struct, frozen=True, array_like=True):
     """Arbitrary programs: they get a /tmp, a loopback and IPC of their own."""
     scratch_size: int
     limits_file_size: bool
+    overlay: Overlay | None = None
 
 
 class Bounds(Struct, frozen=True, array_like=True):
@@ -150,6 +161,8 @@ class Outcome(Struct, array_like=True, tag=1):
     stdout: Output = Output()
     stderr: Output = Output()
     refused_hosts: list[str] = []
+    connections: list[bytes] = []
+    """Where it tried to connect: a socket's path, or host:port."""
     started: list[bytes] = []
     """The first programs that it started, each as its words with NULs between."""
     started_count: int = 0

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from reach_worker import kernel
+from reach_worker import kernel, overlay
 from reach_worker.layout import Layout, beneath, within
+from reach_worker.messages import Overlay
 
 _READ_ONLY = kernel.MOUNT_ATTR_RDONLY | kernel.MOUNT_ATTR_NOSUID
 _INERT = kernel.MS_NOSUID | kernel.MS_NODEV
@@ -15,7 +16,7 @@ TERMINALS = ("/dev/pts", "/dev/ptmx")
 
 
 def build_view(
-    layout: Layout, scratch: list[str], size: int, sockets: list[str] | None
+    layout: Layout, scratch: list[str], size: int, sockets: list[str] | None, cover: Overlay | None
 ) -> list[str]:
     """Move this thread into the view. Returns the directories of the scratch space.
 
@@ -23,6 +24,8 @@ def build_view(
     """
     kernel.unshare(kernel.CLONE_NEWNS)
     kernel.mount(None, "/", kernel.MS_REC | kernel.MS_PRIVATE)
+    if cover:
+        overlay.mount(cover)  # first, so that all that guards the workspace lies on top of it
     blinds = [] if sockets is None else _ungranted_directories(layout, scratch)
     buried = _outermost([path for path in layout.read if within(path, scratch + blinds)])
     with ExitStack() as stack:
@@ -46,15 +49,9 @@ def build_view(
             kernel.move_mount(trees[path], path)
     _protect(layout)
     for path in sockets or ():
-        if path not in layout.sockets and os.path.exists(path) and Path(path).is_socket():
+        if not within(path, layout.sockets) and os.path.exists(path) and Path(path).is_socket():
             _mask_file(path)
     return folders
-
-
-def bound_sockets() -> list[str]:
-    """The paths that the host's Unix sockets listen on."""
-    rows = (row.split(None, 7) for row in Path("/proc/net/unix").read_bytes().splitlines())
-    return list({os.path.realpath(os.fsdecode(row[-1])) for row in rows if row[-1][:1] == b"/"})
 
 
 def _ungranted_directories(layout: Layout, scratch: list[str]) -> list[str]:

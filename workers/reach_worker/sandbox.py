@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 from reach_worker import kernel, landlock, mounts, namespaces, refusals, seccomp
+from reach_worker.host_sockets import visible_sockets
 from reach_worker.layout import DEVICES, Layout
 from reach_worker.messages import Confinement
 from reach_worker.proxy import Proxy
@@ -29,6 +30,7 @@ class Sandbox:
         """Where the programs that code starts are announced."""
         self._layout = Layout(confinement)
         self._traces = Traces()
+        self._masked: dict[str, int] | None = None
         self._unshared = landlock.Rules([])
         self.proxy = Proxy(list(confinement.hosts)) if confinement.hosts else None
         if sealed:
@@ -100,11 +102,12 @@ class Sandbox:
 
     def _enter_namespaces(self) -> None:
         confinement = self._confinement
-        sockets = mounts.bound_sockets() if self._hides_sockets else None
+        self._masked = visible_sockets(self._layout) if self._hides_sockets else None
+        sockets = None if self._masked is None else list(self._masked)
         isolated = confinement.code or self.proxy or self._hides_sockets
         tables = namespaces.isolate_thread(confinement.network) if isolated else []
         size = confinement.scratch_size
-        folders = mounts.build_view(self._layout, self._scratch, size, sockets)
+        folders = mounts.build_view(self._layout, self._scratch, size, sockets, confinement.overlay)
         if confinement.code and not self._terminal:
             mounts.mount_terminals()
         if self.proxy:
@@ -120,6 +123,8 @@ class Sandbox:
 
     def disarm_planted(self) -> list[str]:
         """No mount can guard a path that does not exist. Returns where those that came went."""
+        if self._confinement.overlay:
+            return []  # they are in the upper layer, and no apply lets them out
         moved = []
         for path in filter(os.path.lexists, self._layout.forbidden):
             moved.append(f"{path}.refused-{os.urandom(4).hex()}")
@@ -142,10 +147,12 @@ class Sandbox:
         return {(str(each), each.lstat().st_ctime_ns) for each in files if os.path.lexists(each)}
 
     def is_current(self) -> bool:
+        if self._masked is not None and self._masked != visible_sockets(self._layout):
+            return False
         return self._layout.is_current()
 
     def is_used(self) -> bool:
-        return self._traces.found()
+        return self._confinement.overlay is not None or self._traces.found()
 
     def memory_used(self) -> int:
         return self._traces.memory_used() if self._sealed else 0
