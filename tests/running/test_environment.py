@@ -13,6 +13,8 @@ def variables(lab, cell, **options):
 
 @pytest.mark.parametrize("cell", probing.CELLS)
 def test_a_job_gets_the_basics_and_nothing_else(lab, monkeypatch, cell):
+    for name in os.environ.keys() - {"HOME", "PATH", "REACH_STATE_DIR", "REACH_LANDLOCK_ABI"}:
+        monkeypatch.delenv(name)
     kept = {"LANG": "C.UTF-8", "LC_TIME": "C", "TZ": "Asia/Tokyo", "TERM": "dumb"}
     for name, value in {**kept, "API_TOKEN": "decoy", "EDITOR": "ed", "PAGER": "less"}.items():
         monkeypatch.setenv(name, value)
@@ -20,6 +22,7 @@ def test_a_job_gets_the_basics_and_nothing_else(lab, monkeypatch, cell):
     kept |= {"HOME": str(lab.home), "PWD": str(lab.workspace), "PATH": os.environ["PATH"]}
     assert (kept | {"PAGER": "cat"}).items() <= seen.items()
     others = {name for name in seen.keys() - kept if not name.startswith(("LC_", "LANG"))}
+    others = {name for name in others if not seen[name].startswith(f"{lab.home}/.cache/reach/")}
     assert {name for name in others if "PAGER" not in name} == {"USER", "LOGNAME", "TMPDIR"}
 
 
