@@ -162,8 +162,9 @@ class Scheduler:
             elif claim is not Taken.IN_FLIGHT:
                 self._give_way(each, claim)
             elif each is job:
-                sweep(self._state)  # the key may be held by an apply that was killed
                 self._wait(job, "a job with this key is running")
+        if claims[0] is Taken.IN_FLIGHT:
+            sweep(self._state)  # the key may be held by an apply that was killed
         return isinstance(claims[0], int)
 
     def _give_way(self, job: Job, stored: Result | Taken) -> None:

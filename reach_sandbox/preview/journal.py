@@ -33,6 +33,11 @@ class Journal:
     def is_done(self) -> bool:
         return self._done.exists()
 
+    @property
+    def awaits_workspace(self) -> bool:
+        """There is an apply to undo, in a workspace that was moved or is not mounted."""
+        return self._steps.exists() and not os.path.isdir(self._places()[0])
+
     def apply(self, layers: Layers | None, changes: Sequence[Change]) -> None:
         """Whatever comes of it, `settle` must follow."""
         if layers and changes:
@@ -53,7 +58,7 @@ class Journal:
         """Undo an apply that is not done, and clear the stage."""
         if not self._stage.exists():
             return
-        workspace, location = map(os.fsdecode, msgpack.decode(self._stage.read_bytes()))
+        workspace, location = self._places()
         if os.path.lexists(location):
             with _opened(location) as stage:
                 if self._steps.exists():
@@ -63,6 +68,10 @@ class Journal:
                     (os.rmdir if entry and entry.is_directory else os.unlink)(name, dir_fd=stage)
             os.rmdir(location)
         self._stage.unlink()
+
+    def _places(self) -> list[str]:
+        """The workspace and the stage."""
+        return list(map(os.fsdecode, msgpack.decode(self._stage.read_bytes())))
 
     def _carry_out(self, layers: Layers, changes: Sequence[Change], stage: int) -> None:
         steps = Stager(layers, stage).plan(changes)
@@ -75,7 +84,6 @@ class Journal:
         _sync_folders(layers.real, steps, stage)
 
     def _undo(self, tree: Tree, stage: int) -> None:
-        os.stat(tree.root)  # if the workspace was moved away, what we hold of it must wait for it
         steps = msgpack.decode(self._steps.read_bytes(), type=list[Step])
         for step in reversed(steps):
             step.undo(tree, stage)

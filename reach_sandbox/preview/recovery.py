@@ -14,6 +14,8 @@ def wind_up(view: View, state: State) -> None:
     """Make the workspace whole, let the ledger say which way, and remove what is left."""
     journal = Journal(view)
     try:
+        if journal.awaits_workspace:
+            return
         journal.settle()
         with closing(Database(state)) as database:
             previews.conclude(database, view.job, applied=journal.is_done)
