@@ -18,6 +18,8 @@ def _step(objection: Objection, territory: Territory) -> str:
         if objection.claim and objection.claim.zone is Zone.KEEPER:
             return "no rule can allow it: do it without reach, or install reach apart"
         return "no rule lets a command name it; programs that log in take --credentials"
+    if objection.cause is Cause.SILENCED:
+        return "let its errors show, or say where the files are with --read"
     if objection.cause is Cause.BASIC:
         return "always: put `isolation: basic` in the policy, or see `reach doctor`"
     if objection.rule is None:

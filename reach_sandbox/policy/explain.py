@@ -144,6 +144,8 @@ def _complaint(objection: Objection, territory: Territory) -> str:
             return f"uses ${objection.detail}, which looks like a secret"
         case Cause.REQUESTED:
             return f"asks for {objection.detail}"
+        case Cause.SILENCED:
+            return "reads files that are known only when it runs, and hides it if that fails"
         case Cause.BASIC:
             return (
                 "runs code on a host without namespaces, where it could change file modes and "

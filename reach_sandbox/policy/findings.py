@@ -24,6 +24,7 @@ class Cause(Enum):
     UNCONFINED = "no rule lets it run outside the sandbox"
     SECRET = "no rule gives it the secret"
     REQUESTED = "no rule gives it what the request asks for"
+    SILENCED = "the sandbox may refuse a file that it reads, and nobody would see the error"
     BASIC = "it is code, and the host has no namespaces to hold it"
     SHARING = "it would get what another part of the line was granted"
 

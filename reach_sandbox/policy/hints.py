@@ -20,7 +20,7 @@ from reach_sandbox.policy.territory import Territory
 
 _MOST_RULES = 8
 _LONGEST_WORD = 80
-_BEYOND_ALLOWING = (Cause.RULE, Cause.DOUBT, Cause.FORBIDDEN, Cause.BASIC)
+_BEYOND_ALLOWING = (Cause.RULE, Cause.DOUBT, Cause.FORBIDDEN, Cause.BASIC, Cause.SILENCED)
 
 
 def suggest(

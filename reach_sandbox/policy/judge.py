@@ -1,6 +1,7 @@
 """The one decision function."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import structs
@@ -20,6 +21,8 @@ from reach_sandbox.policy.secrets import credentials_of, looks_secret
 from reach_sandbox.policy.summary import sum_up
 from reach_sandbox.policy.territory import Territory, Zone
 from reach_sandbox.policy.trial import Trial
+
+_DISCARDS_ERRORS = re.compile(r"(?:[2&]>>?|>&)\s*/dev/null|2>&-|>\s*/dev/null\s+2>&1")
 
 
 class Judge:
@@ -80,7 +83,11 @@ class Judge:
             parts.append(self._judge_needs(needs, parts, objections))
         if grant.credentials or any(part.credentials for part in analysis.parts):
             grant = _with_credentials(grant, analysis, scene, by_a_yes=bool(objections))
-        if (code := _first_code(analysis)) and self._lacks_isolation(grant):
+        code = _first_code(analysis)
+        if not (code or needs.read) and (reader := _silenced_reader(command, parts)):
+            objections.append(Objection(self.policy.otherwise, Cause.SILENCED, reader))
+            grant = structs.replace(grant, read=("/",))
+        if code and self._lacks_isolation(grant):
             objections.append(Objection(self.policy.otherwise, Cause.BASIC, code))
             grant = structs.replace(grant, basic=True)
         return sum_up(analysis, parts, objections, grant, needs, self._granter, self._territory)
@@ -180,6 +187,17 @@ def _first_code(analysis: Analysis) -> Part | None:
         for effect in part.effects:
             if effect.kind is Kind.CODE:
                 return part
+    return None
+
+
+def _silenced_reader(command: Command, parts: list[Judged]) -> Part | None:
+    """One that could give a wrong answer in silence, as `xargs grep -s x < list` would."""
+    for judged in parts:
+        for claim in judged.claims:
+            if claim.zone is Zone.UNKNOWN and claim.effect.kind is Kind.READ:
+                line = command if isinstance(command, str) else " ".join(command)
+                if "--no-messages" in judged.part.flags or _DISCARDS_ERRORS.search(line):
+                    return judged.part
     return None
 
 

@@ -79,3 +79,12 @@ def test_a_reader_gets_only_the_outside_file_that_it_names(world):
         result = reach.run("cat ../data/named; xargs cat < list")
     assert result.stdout == "named\n"
     assert "Permission denied" in result.stderr
+
+
+@pytest.mark.parametrize("line", ["xargs grep -s x < list", "xargs grep x < list 2> /dev/null"])
+def test_a_reader_that_would_hide_a_refusal_asks_and_then_gives_the_true_answer(world, line):
+    world.write("list", f"{world.write('../data/other', 'x')}\n")
+    with Reach() as reach:
+        assert reach.run(line).status == "needs_approval"
+        assert reach.run(line, yes=True).stdout == "x\n"
+        assert reach.run(line, read="../data").stdout == "x\n"
