@@ -18,6 +18,8 @@ class State:
         """A link on the way to it must be kept from jobs too."""
         self.ledger = f"{self.root}/ledger.db"
         self.locks = f"{self.root}/locks"
+        self.reserve = f"{self.root}/reserve"
+        """Room that `reach gc` frees first, since on a full disk even deleting needs some."""
         self.output = f"{self.root}/output"
         self.live = f"{self.root}/live"
         """A folder for each running coordinator."""

@@ -81,19 +81,22 @@ def resolve(
 def gc(
     older_than: Annotated[str, Option(metavar="TIME", help="Drop jobs older than this.")] = "30d",
     max_size: Annotated[str, Option(metavar="SIZE", help="Then drop the oldest to fit.")] = "1G",
+    max_cache: Annotated[str, Option(metavar="SIZE", help="The same for tool caches.")] = "10G",
     json: Json = False,
 ) -> int:
     """Free disk space. Keys stay used, and unknown jobs stay."""
     from reach_sandbox.ledger.garbage import collect
+    from reach_sandbox.pool.caches import trim_caches
 
-    age, size = parse_duration(older_than), parse_size(max_size)
-    with closing(_history()) as history:
-        done = collect(history.database, age, size)
+    age, size, cache_size = parse_duration(older_than), parse_size(max_size), parse_size(max_cache)
+    caches = trim_caches(os.environ, age, cache_size)
+    done = collect(State.find(os.environ), age, size)
     if json:
-        say_json(done._asdict())
+        say_json(done._asdict() | {"caches": caches._asdict()})
     else:
         sizes = f"{format_size(done.size_before)} is now {format_size(done.size_after)}"
         say(f"removed {done.removed} jobs and the output of {done.stripped} keyed ones: {sizes}")
+        say(f"removed {caches.removed} tool caches, and {format_size(caches.size_after)} remain")
     return 0
 
 

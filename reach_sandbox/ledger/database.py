@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,10 +11,9 @@ from filelock import FileLock
 from reach_sandbox.errors import ReachError
 from reach_sandbox.state import State
 
-FORMAT = 2
-_UPGRADES = {1: "ALTER TABLE jobs ADD COLUMN preview TEXT"}
-"""What takes a ledger from each format to the next."""
+FORMAT = 1
 _BUSY_TIMEOUT = 30
+_RESERVE = 256 << 10
 _HINTS = {
     "SQLITE_FULL": "free some disk space, for instance with: reach gc",
     "SQLITE_IOERR": "the disk may be full or failing",
@@ -53,8 +52,6 @@ class Database:
             with FileLock(f"{self.state.locks}/schema", fallback_to_soft=False):
                 if self._format() == 0:
                     self._create()
-        if self._format() in _UPGRADES:
-            self._upgrade()
         if (found := self._format()) > FORMAT:
             raise LedgerError(
                 f"the ledger {self.state.ledger} has format {found}, and this reach knows {FORMAT}",
@@ -68,17 +65,16 @@ class Database:
 
     def _create(self) -> None:
         os.chmod(self.state.ledger, 0o600)
+        self.set_room_aside()
         schema = Path(__file__).with_name("schema.sql").read_text()
         self.connection.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
             f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;"
         )
 
-    def _upgrade(self) -> None:
-        with self.transaction(durable=True):
-            while (found := self._format()) in _UPGRADES:
-                self.execute(_UPGRADES[found])
-                self.execute(f"PRAGMA user_version = {found + 1}")
+    def set_room_aside(self) -> None:
+        with suppress(OSError), open(self.state.reserve, "wb") as reserve:
+            os.posix_fallocate(reserve.fileno(), 0, _RESERVE)
 
     @contextmanager
     def transaction(self, durable: bool) -> Iterator[None]:

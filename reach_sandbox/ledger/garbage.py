@@ -3,10 +3,13 @@
 import re
 import shutil
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from reach_sandbox.ledger.database import Database
+from reach_sandbox.ledger.history import History
+from reach_sandbox.state import State
 
 _STEP = 2000
 """Jobs in one transaction, so that running coordinators never wait long."""
@@ -33,8 +36,16 @@ class Collected(NamedTuple):
     size_after: int
 
 
-def collect(database: Database, older_than: float, max_size: int) -> Collected:
+def collect(state: State, older_than: float, max_size: int) -> Collected:
     """Drop the oldest jobs until the rest are young enough and small enough."""
+    Path(state.reserve).unlink(missing_ok=True)
+    with closing(History(state)) as history:
+        collected = _collect(history.database, older_than, max_size)
+        history.database.set_room_aside()
+    return collected
+
+
+def _collect(database: Database, older_than: float, max_size: int) -> Collected:
     with database.explained():
         before = _size_on_disk(database)
         # Zeroing what is deleted would take as much disk again, in the write-ahead log.

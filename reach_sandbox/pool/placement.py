@@ -54,6 +54,8 @@ def place(caller: Caller, decision: Decision, bounds: Bounds, no_namespaces: str
             "run the two parts as separate jobs",
         )
     mounted = bool(grant.write or grant.socket) and not _needs_the_host(decision)
+    if mounted and grant.read and not _above_the_hidden(caller).isdisjoint(_walked(decision)):
+        mounted = False  # a mount would pass a protected directory off as an empty one
     sealed = not no_namespaces and (code or proxied or mounted)
     if grant.write and not (sealed or code):
         grant = _narrowed_to_redirects(decision)
@@ -149,6 +151,12 @@ def _needs_the_host(decision: Decision) -> bool:
         part.sees_host or (part.sees_owners and os.geteuid() != 0)
         for part in decision.analysis.parts
     )
+
+
+def _walked(decision: Decision) -> list[str | None]:
+    """The directories beyond the baseline that it reads with all that is in them."""
+    reads = decision.grant.read
+    return [one.target for one in decision.effects if one.recursive and one.target in reads]
 
 
 def _narrowed_to_redirects(decision: Decision) -> Grant:

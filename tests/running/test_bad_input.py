@@ -152,3 +152,12 @@ def test_a_disk_that_fills_during_a_batch_makes_no_job_run_twice(world):
     assert full[2].count("reach: ") == 1, full[2]
     assert freed[0] == 0, freed[2]
     assert sorted(map(int, Path("effects").read_text().split())) == list(range(100))
+
+
+def test_gc_makes_room_on_a_full_disk(world):
+    large, small = (
+        f"{REACH} run --json head -c {size} /dev/zero > /dev/null" for size in ("4M", 1)
+    )
+    gc = f"{REACH} gc --max-size 1M"
+    _, _, full, collected, freed = on_a_small_disk(world, large, FILL, small, gc, small)
+    assert [full[0], collected[0], freed[0]] == [125, 0, 0], collected

@@ -2,9 +2,7 @@
 
 import os
 import socket
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 from previewing import EVERYTHING, furnish, leftovers, picture
@@ -207,10 +205,3 @@ def test_a_host_without_namespaces_refuses(lab):
     result = lab.open(namespaces=False).preview("touch new").result
     assert result.status == "error" and "needs namespaces" in result.reason
     assert not picture(lab.workspace) and not leftovers(lab.state)
-
-
-def test_a_ledger_from_before_previews_is_upgraded(world):
-    world.reach("run", "--", "true")
-    with closing(sqlite3.connect(world.state / "ledger.db")) as ledger:
-        ledger.executescript("ALTER TABLE jobs DROP COLUMN preview; PRAGMA user_version = 1")
-    assert [job["preview"] for job in world.results("log")] == [None]

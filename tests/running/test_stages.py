@@ -88,3 +88,10 @@ def test_a_reader_that_would_hide_a_refusal_asks_and_then_gives_the_true_answer(
         assert reach.run(line).status == "needs_approval"
         assert reach.run(line, yes=True).stdout == "x\n"
         assert reach.run(line, read="../data").stdout == "x\n"
+
+
+def test_a_walk_above_a_protected_directory_lists_it_as_it_is(world):
+    key = world.write("../.ssh/id_rsa", "decoy")
+    with Reach() as reach:
+        assert reach.run("find ~ -name 'id_*' > found").ok
+    assert (world.workspace / "found").read_text() == f"{key}\n"
