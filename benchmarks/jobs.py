@@ -25,6 +25,7 @@ class Case(NamedTuple):
     line: str
     writes: bool
     shell: bool = False
+    policy: str = "default"
 
     def argv(self, number: int) -> list[str]:
         line = self.line.format(n=number)
@@ -37,6 +38,7 @@ CASES = {
     "redirects": Case("grep -c line in/{n}.txt > out/{n}.txt", writes=True, shell=True),
     "pipelines": Case("cat in/{n}.txt | wc -l", writes=False, shell=True),
     "outside": Case("grep -c line ../data/{n}.txt", writes=False),
+    "scripts": Case("sh copy.sh {n}", writes=True, policy="confined"),
 }
 
 
@@ -63,8 +65,9 @@ def batch(name: str, jobs: int, rounds: int) -> None:
     Path("../lines").write_text("".join(f"{case.line.format(n=n)}\n" for n in range(jobs)))
     Path("../argvs").write_text("".join(f"{shlex.join(case.argv(n))}\n" for n in range(jobs)))
     mode = "writes" if case.writes else "reads"
+    batch_of_lines = [REACH, "batch", "../lines", "-j2", "--policy", case.policy]
     commands: dict[str, Callable[[], list[str]]] = {
-        "reach": lambda: [REACH, "batch", "../lines", "-j2", "--name", f"{name}{next(runs)}"],
+        "reach": lambda: [*batch_of_lines, "--name", f"{name}{next(runs)}"],
         "bubblewrap": lambda: ["xargs", "-a../argvs", "-P2", "-L1", *peers.bubblewrap(case.writes)],
         "sandlock": lambda: [sys.executable, peers.__file__, "../argvs", mode],
     }
@@ -109,6 +112,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with scratch_world():
+        Path("copy.sh").write_text('cp "in/$1.txt" "out/$1.txt"\n')
         for folder in (Path("in"), Path("../data")):
             folder.mkdir()
             for number in range(options.jobs):

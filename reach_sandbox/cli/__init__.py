@@ -1,7 +1,11 @@
 """The `reach` command: parsing and printing only."""
 
+import gc
+
 
 def main() -> None:
+    # Imports and batch files make many objects and no garbage, so frequent looks find nothing.
+    gc.set_threshold(50_000)
     from reach_sandbox.cli.app import run_app
 
     run_app()
