@@ -1,8 +1,12 @@
 """Keeps the values of secrets out of what we print and store."""
 
+import glob
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
+
+from msgspec import Struct, structs
 
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.secrets import looks_secret
@@ -25,13 +29,20 @@ def secret_values(request: Request, environ: Mapping[str, str], grant: Grant) ->
     )
     values = {known.get(name, "") for name in (*request.needs.secret, *grant.secret)}
     values |= {value for value in guessed if len(value) >= _SHORTEST_GUESS}
-    # A terminal ends lines otherwise, and so does a program that trims its input.
-    values |= {form for value in values for form in (value.strip(), value.replace("\n", "\r\n"))}
-    return tuple(sorted(filter(str.strip, values), key=len, reverse=True))
+    forms = {form for value in values for form in _forms(value)}
+    return tuple(sorted(filter(str.strip, forms), key=len, reverse=True))
+
+
+def _forms(value: str) -> set[str]:
+    """As a terminal shows it, as a program trims it, and as we quote it in a command or a rule."""
+    forms = {value, value.strip(), glob.escape(value)}
+    forms |= {form.replace("'", "'\"'\"'") for form in forms}
+    forms |= {json.dumps(form, ensure_ascii=False)[1:-1] for form in forms}
+    return forms | {json.dumps(value)[1:-1], value.replace("\n", "\r\n")}
 
 
 def conceal(value: T, secrets: Iterable[str]) -> T:
-    """In a text, or in all the texts of lists, tuples and dictionaries."""
+    """In a text, or in all the texts of lists, tuples, dictionaries and structs."""
     hidden: Any = value
     if type(value) is str:
         for secret in secrets:
@@ -40,4 +51,6 @@ def conceal(value: T, secrets: Iterable[str]) -> T:
         hidden = type(value)(conceal(item, secrets) for item in value)
     elif isinstance(value, dict) and secrets:
         hidden = {key: conceal(item, secrets) for key, item in value.items()}
+    elif isinstance(value, Struct) and secrets:
+        hidden = structs.replace(value, **conceal(structs.asdict(value), secrets))
     return hidden  # type: ignore[no-any-return]

@@ -40,6 +40,8 @@ class Question(Struct, frozen=True):
 
     commands: tuple[Command, ...]
     cwd: str
+    env: tuple[str, ...]
+    """The variables that the requests pass, as NAME=VALUE."""
     risk: Risk
     reason: str
     effects: tuple[Effect, ...]
@@ -136,26 +138,27 @@ class Asker:
         decisions = [decision for _, decision, _ in group]
         first, saves_to = decisions[0], self._caller.policy.saves_to
         targets = {decision.target for decision in decisions}
-        found = (self._caller.secrets(requests[position], each) for position, each, _ in group)
-        secrets = tuple({value: None for values in found for value in values})
+        asked = [requests[position] for position, _, _ in group]
+        found = {
+            value for values in map(self._caller.secrets, asked, decisions) for value in values
+        }
+        secrets = sorted(found, key=len, reverse=True)
         effects = {effect: None for each in decisions for effect in each.effects}
         always = _rules_for(decisions) if saves_to else ""
-        return Question(
-            commands=conceal(
-                tuple(requests[position].command for position, _, _ in group), secrets
-            ),
+        question = Question(
+            commands=tuple(request.command for request in asked),
             cwd=cwd,
+            env=tuple({f"{name}={text}": None for one in asked for name, text in one.env.items()}),
             risk=first.risk,
-            reason=conceal(first.reason, secrets),
-            effects=tuple(
-                structs.replace(one, target=conceal(one.target, secrets)) for one in effects
-            ),
+            reason=first.reason,
+            effects=tuple(effects),
             rules=first.rules,
             grant=union(decision.grant for decision in decisions),
             target=first.target if len(targets) == 1 else os.path.commonpath(list(targets)),
             always=always if always == conceal(always, secrets) else "",
             saves_to=saves_to,
         )
+        return conceal(question, secrets)
 
 
 def _likeness(decision: Decision) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ _PREVIEW = ("p", "preview")
 def ask(terminal: Terminal, question: Question) -> Answer:
     if not terminal.is_ours():
         return Answer.NO
-    abridged = max(len(question.commands), len(question.effects)) > _SHOWN
+    abridged = max(len(question.commands), len(question.effects), len(question.env)) > _SHOWN
     terminal.clear_line()
     terminal.show(*_describe(question, _SHOWN))
     while (typed := terminal.read(_choices(question, abridged))) in ("l", "list") and abridged:
@@ -44,6 +44,7 @@ def _describe(question: Question, most: int | None) -> Iterator[str]:
     rows = {
         "command": [spelled(command) for command in question.commands],
         "in": [question.cwd],
+        "with": list(question.env),
         "why": [question.reason],
         "effects": list(map(describe_effect, gravest_first)),
         "rule": list(question.rules) or ["no rule allows it, and the policy says otherwise: ask"],

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
 
+from reach_sandbox.concealing import conceal
 from reach_sandbox.preview.changes import Change, ChangeKind, Layers
 from reach_sandbox.preview.tree import Tree
 from reach_sandbox.units import format_size
@@ -21,7 +22,12 @@ class _NotShown(Exception):
     pass
 
 
-def render(layers: Layers, changes: Sequence[Change], may_show: Callable[[Change], bool]) -> str:
+def render(
+    layers: Layers,
+    changes: Sequence[Change],
+    may_show: Callable[[Change], bool],
+    secrets: Sequence[str],
+) -> str:
     origins = _origins(layers, changes)
     moved = {*origins, *origins.values()}
     sections, room = [], _LARGEST_DIFF
@@ -33,14 +39,14 @@ def render(layers: Layers, changes: Sequence[Change], may_show: Callable[[Change
             try:
                 if room <= 0:
                     raise _NotShown("the diff is too long")
-                lines += _hunks(layers, change, may_show)
+                lines += _hunks(layers, change, may_show, secrets)
             except _NotShown as cause:
                 lines.append(f"content not shown: {cause}")
         if lines:
             header = f"{change.kind} {change.type} {_quoted(change.path)}"
             sections.append("\n".join([header, *lines, ""]))
             room -= len(sections[-1])
-    return "".join(sections)
+    return conceal("".join(sections), secrets)
 
 
 def _origins(layers: Layers, changes: Sequence[Change]) -> dict[str, str]:
@@ -69,9 +75,11 @@ def _attributes(change: Change) -> Iterator[str]:
         yield "owner {}:{} -> {}:{}".format(*before.owner, *after.owner)
 
 
-def _hunks(layers: Layers, change: Change, may_show: Callable[[Change], bool]) -> Iterator[str]:
-    old = _lines(layers.real, change.path, change.before)
-    new = _lines(layers.upper, change.path, change.after)
+def _hunks(
+    layers: Layers, change: Change, may_show: Callable[[Change], bool], secrets: Sequence[str]
+) -> Iterator[str]:
+    old = _lines(layers.real, change.path, change.before, secrets)
+    new = _lines(layers.upper, change.path, change.after, secrets)
     if old != new and not may_show(change):
         raise _NotShown("the policy does not let it be read")
     if old and new and max(len(old), len(new)) > _MOST_COMPARED:
@@ -84,7 +92,7 @@ def _hunks(layers: Layers, change: Change, may_show: Callable[[Change], bool]) -
             yield "\\ No newline at end of file"
 
 
-def _lines(tree: Tree, path: str, entry: Entry | None) -> list[str]:
+def _lines(tree: Tree, path: str, entry: Entry | None, secrets: Sequence[str]) -> list[str]:
     if entry is None or not (entry.is_file or stat.S_ISLNK(entry.mode)):
         return []
     if entry.size > _LARGEST_FILE:
@@ -99,7 +107,8 @@ def _lines(tree: Tree, path: str, entry: Entry | None) -> list[str]:
         raise _NotShown(error.strerror) from None
     if b"\0" in content:
         raise _NotShown(f"binary, {format_size(entry.size)}")
-    *whole, rest = content.decode(errors="surrogateescape").split("\n")
+    # Now, while a secret of several lines is still in one piece.
+    *whole, rest = conceal(content.decode(errors="surrogateescape"), secrets).split("\n")
     return [f"{line}\n" for line in whole] + [rest] * bool(rest)
 
 

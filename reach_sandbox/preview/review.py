@@ -71,7 +71,8 @@ class Preview:
     def target(self) -> str:
         """For a critical risk, what is at stake."""
         decision = self._job.decision
-        return decision.target if decision and decision.verdict is Verdict.ASK else ""
+        target = decision.target if decision and decision.verdict is Verdict.ASK else ""
+        return conceal(target, self._job.secrets)
 
     def check(self) -> None:
         """Raises NotApplied if no approval could get the changes applied."""
@@ -81,11 +82,11 @@ class Preview:
             raise NotApplied("this preview was applied or discarded already")
         if self.forbidden:
             raise NotApplied(
-                f"it changed {_some(self.forbidden)}, which no preview may",
+                f"it changed {self._some(self.forbidden)}, which no preview may",
                 "git's hooks and config, the policy and protected paths never arrive this way",
             )
         if self._layers and (stale := self._layers.outdated(self.changes)):
-            raise _outdated(stale)
+            raise self._outdated(stale)
 
     def apply(
         self, *, yes: bool = False, yes_critical: bool = False, even_if_failed: bool = False
@@ -138,7 +139,7 @@ class Preview:
         def may_show(change: Change) -> bool:
             return may_read(caller, [os.path.join(caller.key_space, change.path)])
 
-        self.diff = conceal(diff.render(layers, self.changes, may_show), self._job.secrets)
+        self.diff = diff.render(layers, self.changes, may_show, self._job.secrets)
 
     def _approval(self, consent: Consent) -> str | None:
         """Who approves, if the command needs that."""
@@ -176,22 +177,21 @@ class Preview:
         try:
             journal.apply(self._layers, self.changes)
         except Outdated as error:
-            raise _outdated(error.paths) from None
+            raise self._outdated(error.paths) from None
         except OSError as error:
             if journal.is_done:
                 raise
             raise NotApplied(f"cannot put the files in place: {error.strerror}") from None
 
+    def _outdated(self, paths: Sequence[str]) -> NotApplied:
+        named = self._some(paths)
+        return NotApplied(f"{named} changed since the preview began", "preview it again")
+
+    def _some(self, paths: Sequence[str]) -> str:
+        named = conceal(", ".join(paths[:_MOST_NAMED]), self._job.secrets)
+        return f"{named} and {len(paths) - _MOST_NAMED} more" if paths[_MOST_NAMED:] else named
+
 
 def _wind_up(view: View | None, state: State, maker: int) -> None:
     if view and os.getpid() == maker:  # a forked child must leave its parent's preview alone
         wind_up(view, state)
-
-
-def _outdated(paths: Sequence[str]) -> NotApplied:
-    return NotApplied(f"{_some(paths)} changed since the preview began", "preview it again")
-
-
-def _some(paths: Sequence[str]) -> str:
-    more = len(paths) - _MOST_NAMED
-    return ", ".join(paths[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -208,3 +208,11 @@ def test_a_denial_names_the_exception_that_would_lift_it(world):
     policy.write_text(f"{policy.read_text()}    {advice.split('`')[1]}\n")
     verdicts = [Reach(policy).check(f"sort -r {name}").verdict for name in ("notes", "other")]
     assert verdicts == ["allow", "deny"]
+
+
+def test_the_prompt_shows_the_variables_that_a_request_passes(world):
+    world.write("jobs.jsonl", '{"argv": ["sh", "task.sh"], "env": {"TARGET": "production"}}')
+    with Console("batch", "jobs.jsonl") as console:
+        console.answer(ASKED, "n")
+        assert console.finish() == 1
+    assert "with       TARGET=production" in console.screen

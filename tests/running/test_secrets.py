@@ -102,3 +102,26 @@ def test_a_reader_beside_the_command_that_earned_a_secret_cannot_print_it(world,
     rule = "  - {allow: make deploy, grant: {secret: [TOKEN]}}"
     reach = Reach(world.write("../policy.yaml", f"extends: default\nrules:\n{rule}"))
     assert reach.check(f"make deploy | {beside}").verdict == verdict
+
+
+@pytest.mark.parametrize("secret", ["decoy*0123456789", "decoy'0123456789", 'decoy"[0123456789'])
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_quoting_it_for_a_rule_does_not_reveal_it(world, secret, command):
+    for words in (("rm", f"../{secret}"), ("make", secret)):
+        done = world.reach(command, "--env", f"API_KEY={secret}", "--", *words)
+        assert b"[secret]" in done.stdout + done.stderr
+        assert b"0123456789" not in done.stdout + done.stderr + stored(world)
+
+
+def test_a_question_holds_it_nowhere(world):
+    world.write(f"../shelf/{SECRET}/file", "")
+    questions = []
+    with Reach(approver=questions.append) as reach:
+        reach.run('rm -r "../shelf/$API_KEY"; touch "../$API_KEY"', env={"API_KEY": SECRET})
+    assert questions[0].env == ("API_KEY=[secret]",) and SECRET not in repr(questions)
+
+
+def test_a_preview_does_not_show_one_of_several_lines(world):
+    key = {"API_KEY": f"{SECRET}\n{SECRET[::-1]}"}
+    with Reach() as reach, reach.preview("printenv API_KEY > copy", env=key) as preview:
+        assert "+[secret]\n" in preview.diff and SECRET not in preview.diff
