@@ -1,7 +1,10 @@
 """Named hosts and sockets: those and no others. Every server here is the test's own."""
 
 import socket
+import struct
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -45,6 +48,24 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def serve_once():
+    """Returns the port, and a future of what `handle` makes of the first connection."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        listener.settimeout(20)
+
+        def take(handle):
+            with listener.accept()[0] as connection:
+                connection.settimeout(20)
+                return handle(connection)
+
+        yield lambda handle: (listener.getsockname()[1], thread.submit(take, handle))
+
+
+def count_bytes(connection):
+    return sum(map(len, iter(lambda: connection.recv(1 << 16), b"")))
 
 
 def with_grant(world, grant):
@@ -105,3 +126,70 @@ def test_the_rule_that_a_refusal_suggests_lets_the_command_work(world, serve):
     policy = world.write("../policy.yaml", f"extends: default\nrules:\n{Reach().check(line).hint}")
     with Reach(policy) as reach:
         assert reach.run(line).stdout == "/a"
+
+
+@pytest.mark.parametrize("size", [5, 12 << 20])
+def test_what_a_job_sent_just_before_it_ended_arrives(world, serve_once, size):
+    def read_slowly(connection):
+        chunks = iter(lambda: connection.recv(1 << 18), b"")
+        return sum(time.sleep(0.01) or len(chunk) for chunk in chunks)
+
+    port, received = serve_once(read_slowly)
+    send = f"socket.create_connection(('127.0.0.1', {port})).sendall(bytes({size})); os._exit(0)"
+    with with_grant(world, f"{{net: ['127.0.0.1:{port}']}}") as reach:
+        assert reach.run(["python3", "-c", f"import os, socket; {send}"]).ok
+    assert received.result() == size
+
+
+def test_an_answer_that_breaks_off_does_not_pass_for_a_whole_one(world, serve_once):
+    def break_off(connection):
+        connection.recv(1 << 16)
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\nhalf")
+        time.sleep(0.1)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    port, _ = serve_once(break_off)
+    with with_grant(world, "{net: [localhost]}") as reach:
+        result = reach.run(f"curl -sS http://localhost:{port}/")
+    assert (result.stdout, result.ok) == ("half", False)
+
+
+def test_a_server_that_keeps_alive_gets_no_request_for_another(world, serve, serve_once):
+    def keep_alive(connection):
+        connection.recv(1 << 16)
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n/a")
+        return connection.recv(1 << 16)
+
+    (port, stray), other = serve_once(keep_alive), serve()
+    with with_grant(world, "{net: [localhost]}") as reach:
+        result = reach.run(f"curl -sS http://localhost:{{{port}/a,{other.server_port}/b}}")
+    assert (result.stdout, stray.result()) == ("/a/b", b"")
+
+
+@pytest.mark.parametrize(("size_read", "answer"), [(8 << 20, "201"), (0, "413")])
+def test_a_large_post_gets_its_answer_even_an_early_one(world, serve_once, size_read, answer):
+    def take_post(connection):
+        with connection.makefile("rb") as request:
+            while request.readline().strip():
+                pass
+            connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+            body = request.read(size_read)
+        connection.sendall(f"HTTP/1.1 {answer} So\r\nContent-Length: 0\r\n\r\n".encode())
+        count_bytes(connection)
+        return len(body)
+
+    port, received = serve_once(take_post)
+    world.write("body", "x" * (8 << 20))
+    post = ["curl", "-sS", "-w", "%{http_code}", "--data-binary", "@body"]
+    with with_grant(world, "{net: [localhost]}") as reach:
+        assert reach.run([*post, f"http://localhost:{port}/"]).stdout == answer
+    assert received.result() == size_read
+
+
+def test_a_closed_port_does_not_pass_for_an_empty_answer(world):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        read = f"import socket; socket.create_connection(('127.0.0.1', {port})).recv(1)"
+        with with_grant(world, f"{{net: ['127.0.0.1:{port}']}}") as reach:
+            assert "ConnectionResetError" in reach.run(["python3", "-c", read]).stderr

@@ -8,19 +8,21 @@ import os
 import re
 import select
 import socket
+import struct
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from reach_worker import namespaces
 from reach_worker.hosts import Endpoint, Hosts, NotGrantedError
+from reach_worker.proxy_http import Opening, chunks, last_answer, read_request, refusal
 
 _LOOPBACK = "127.0.0.1"
 _MOST_CONNECTIONS = 256
 _MOST_REFUSALS = 16
-_LONGEST_HEAD = 64 << 10
-_CHUNK = 1 << 18
-_HOP_HEADERS = (b"connection:", b"proxy-", b"keep-alive:")
+_LONGEST_DELIVERY = 10
+"""Seconds, after the job's end, for what it sent to leave us."""
+_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
 
 class Proxy:
@@ -30,6 +32,9 @@ class Proxy:
         self._hosts = Hosts(granted)
         self._listeners: dict[socket.socket, Endpoint | None] = {}
         self._connections: set[socket.socket] = set()
+        self._sending: set[socket.socket] = set()
+        """The job's connections that may hold bytes which it takes to be sent."""
+        self._sent = threading.Condition()
         self._closing = os.eventfd(0)
         self._thread = threading.Thread(target=self._accept, daemon=True)
         self.refused: dict[str, None] = {}
@@ -73,6 +78,8 @@ class Proxy:
         os.close(self._closing)
         for listener in self._listeners:
             listener.close()
+        with self._sent:
+            self._sent.wait_for(lambda: not self._sending, _LONGEST_DELIVERY)
         for connection in list(self._connections):
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
@@ -82,35 +89,63 @@ class Proxy:
         poller = select.poll()
         for fd in (*by_number, self._closing):
             poller.register(fd, select.POLLIN)
-        while self._closing not in (ready := dict(poller.poll())):
-            for listener in map(by_number.__getitem__, ready):
-                with suppress(OSError, RuntimeError):
-                    client, _ = listener.accept()
-                    if len(self._connections) >= 2 * _MOST_CONNECTIONS:
-                        client.close()
-                        continue
-                    self._connections.add(client)
-                    door = self._listeners[listener]
-                    threading.Thread(target=self._serve, args=(client, door), daemon=True).start()
+        # Those that still wait at the end are served too: a job can send and leave before we look.
+        while ready := [by_number[fd] for fd, _ in poller.poll() if fd != self._closing]:
+            for listener in ready:
+                try:
+                    self._admit(listener.accept()[0], self._listeners[listener])
+                except (OSError, RuntimeError):
+                    if self._closing in dict(poller.poll(0)):
+                        return
+
+    def _admit(self, client: socket.socket, door: Endpoint | None) -> None:
+        if len(self._connections) >= 2 * _MOST_CONNECTIONS:
+            _break_off(client)
+            client.close()
+            return
+        self._connections.add(client)
+        if door:
+            self._sending.add(client)
+        threading.Thread(target=self._serve, args=(client, door), daemon=True).start()
 
     def _serve(self, client: socket.socket, door: Endpoint | None) -> None:
         server = None
         try:
-            wanted, reply, forward = (door, b"", b"") if door else _read_request(client)
-            server = self._connect(wanted, None if door else client)
+            opening = Opening(door) if door else read_request(client)
+            server = self._connect(opening.wanted, None if door else client)
             self._connections.add(server)
-            client.sendall(reply)
-            server.sendall(forward)
-            back = threading.Thread(target=_copy, args=(server, client), daemon=True)
-            back.start()
-            _copy(client, server)
-            back.join()
+            self._relay(client, server, opening)
         except (OSError, ValueError, RuntimeError):
-            pass  # the job sees its connection close
+            if door:
+                _break_off(client)
         finally:
+            self._stop_sending(client)
             for connection in filter(None, (client, server)):
                 self._connections.discard(connection)
                 connection.close()
+
+    def _relay(self, client: socket.socket, server: socket.socket, opening: Opening) -> None:
+        self._sending.add(client)
+        for connection in (client, server):  # each end has gathered its small writes already
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        if opening.reply:
+            client.sendall(opening.reply)
+        server.sendall(opening.forward)
+        answer = chunks(server) if opening.is_tunnel else last_answer(server)
+        back = threading.Thread(target=_pass_back, args=(answer, client), daemon=True)
+        back.start()
+        with suppress(OSError):
+            for chunk in chunks(client):
+                server.sendall(chunk)
+        with suppress(OSError):
+            server.shutdown(socket.SHUT_WR)
+        self._stop_sending(client)
+        back.join()
+
+    def _stop_sending(self, client: socket.socket) -> None:
+        with self._sent:
+            self._sending.discard(client)
+            self._sent.notify()
 
     def _connect(self, wanted: Endpoint, asker: socket.socket | None) -> socket.socket:
         try:
@@ -122,39 +157,21 @@ class Proxy:
                 if len(self.refused) < _MOST_REFUSALS:
                     self.refused[str(error.wanted)] = None
             if asker:
-                body = f"reach: {error}\n".encode(errors="replace")
-                head = b"HTTP/1.1 %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n"
-                asker.sendall(head % (status, len(body)) + body)
+                asker.sendall(refusal(status, f"reach: {error}\n"))
             raise
 
 
-def _read_request(client: socket.socket) -> tuple[Endpoint, bytes, bytes]:
-    """Where the client wants to go, what to answer it, and what to send on."""
-    data = b""
-    while b"\r\n\r\n" not in data:
-        if len(data) > _LONGEST_HEAD or not (chunk := client.recv(_CHUNK)):
-            raise ValueError("not a request")
-        data += chunk
-    head, _, body = data.partition(b"\r\n\r\n")
-    line, *headers = head.split(b"\r\n")
-    method, target, version = line.split(b" ")
-    tunnel = method == b"CONNECT"
-    url = urlsplit(("//" if tunnel else "") + target.decode("ascii"))
-    if not re.fullmatch(r"[\w.:-]+", url.hostname or "") or url.scheme not in ("", "http"):
-        raise ValueError("not a host")
-    wanted = Endpoint(url.hostname or "", url.port or (443 if tunnel else 80))
-    if tunnel:
-        return wanted, b"HTTP/1.1 200 Connection established\r\n\r\n", body
-    # One request to a connection, since the next might be for another host.
-    path = (url.path or "/") + (f"?{url.query}" if url.query else "")
-    kept = [header for header in headers if not header.lower().startswith(_HOP_HEADERS)]
-    lines = [b" ".join((method, path.encode(), version)), *kept, b"Connection: close", b"", body]
-    return wanted, b"", b"\r\n".join(lines)
+def _pass_back(answer: Iterable[bytes], client: socket.socket) -> None:
+    try:
+        for chunk in answer:
+            client.sendall(chunk)
+        client.shutdown(socket.SHUT_WR)
+    except (OSError, ValueError):
+        _break_off(client)
 
 
-def _copy(source: socket.socket, sink: socket.socket) -> None:
+def _break_off(client: socket.socket) -> None:
+    """Have it end with a reset, since a plain end would pass half an answer for a whole one."""
     with suppress(OSError):
-        while chunk := source.recv(_CHUNK):
-            sink.sendall(chunk)
-    with suppress(OSError):
-        sink.shutdown(socket.SHUT_WR)
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        client.shutdown(socket.SHUT_RD)  # wakes our own reader, and tells the job nothing
