@@ -3,10 +3,10 @@
 import atexit
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import wait
 from types import TracebackType
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Self, Unpack, cast
 
 from msgspec import structs
 
@@ -15,21 +15,12 @@ from reach_sandbox.caller import Caller, PathLike
 from reach_sandbox.coordinator import MAX_QUEUED, Coordinator
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
-from reach_sandbox.options import (
-    Duration,
-    Paths,
-    Size,
-    Words,
-    as_command,
-    make_limits,
-    make_needs,
-    several,
-    spool,
-)
-from reach_sandbox.policy.model import Decision, Limits
+from reach_sandbox.keywords import Access, Options, SingleOptions, make_request
+from reach_sandbox.options import Duration, Words, as_command, spool
+from reach_sandbox.policy.model import Decision
 from reach_sandbox.pool.workers import IDLE_LIFE
 from reach_sandbox.questions import Approver, Asker
-from reach_sandbox.request import Consent, IfBusy, Request, Retry
+from reach_sandbox.request import Request
 from reach_sandbox.result import Result
 from reach_sandbox.state import State
 from reach_sandbox.stream import Numbered, Stream
@@ -37,49 +28,6 @@ from reach_sandbox.units import parse_duration
 
 if TYPE_CHECKING:
     from reach_sandbox.preview.review import Preview
-
-
-class Access(TypedDict, total=False):
-    """Asks for more than the command shows that it needs. Policy or approval decides."""
-
-    read: Paths
-    write: Paths
-    net: str | Sequence[str]
-    socket: Paths
-    secret: str | Sequence[str]
-    secret_file: str | Sequence[str]
-    credentials: bool
-    unconfined: bool
-
-
-class Options(Access, total=False):
-    """What `run`, `submit`, `arun`, `map` and `stream` take beside the command."""
-
-    cwd: PathLike | None
-    env: Mapping[str, str] | None
-    repeatable: bool
-    retry_failed: bool
-    locks: str | Sequence[str]
-    if_busy: IfBusy
-    priority: int
-    retries: int | Retry
-    timeout: Duration | None
-    grace: Duration | None
-    cpu: Duration | None
-    memory: Size | None
-    procs: int | None
-    file_size: Size | None
-    yes: bool
-    yes_critical: bool
-    dry_run: bool
-
-
-_ACCESS = Access.__optional_keys__
-
-
-class SingleOptions(Options, total=False):
-    key: str | None
-    input: str | bytes | None
 
 
 class Reach:
@@ -121,12 +69,12 @@ class Reach:
     ) -> Decision:
         """What would be decided. Nothing runs, and nothing is recorded."""
         options = cast(SingleOptions, {"cwd": cwd, "env": env, **access})
-        request = _request(command, options if cwd is not None or env or access else {})
+        request = make_request(command, options if cwd is not None or env or access else {})
         return self._caller.decide(request, self._caller.directory(request))
 
     def submit(self, command: Words, **options: Unpack[SingleOptions]) -> Job:
         """Returns a `concurrent.futures.Future`. Waits while the queue is full."""
-        return self._start(_request(command, options), options.get("input"))
+        return self._start(make_request(command, options), options.get("input"))
 
     def _start(self, request: Request, data: str | bytes | None) -> Job:
         coordinator = self._coordinator()
@@ -151,7 +99,7 @@ class Reach:
         from reach_sandbox.preview.review import Preview
 
         self._refuse_in_callback()
-        request = structs.replace(_request(command, options), preview=True)
+        request = structs.replace(make_request(command, options), preview=True)
         job = self._start(request, options.get("input"))
         try:
             _await(job)
@@ -189,7 +137,7 @@ class Reach:
             raise TypeError("commands must be a list of commands, not one string")
         if single := options.keys() & {"key", "input"}:
             raise TypeError(f"{single.pop()!r} is for one command, not for many")
-        template = _request("true", cast(SingleOptions, options))
+        template = make_request("true", cast(SingleOptions, options))
         each = (structs.replace(template, command=as_command(words)) for words in commands)
         requests: Iterator[Request] = map(Keys(name, self._caller).give, each)
         if self._asker:
@@ -245,31 +193,3 @@ def _await(job: Job) -> Result:
         job.stop()
         wait([job])
         raise
-
-
-def _request(command: Words, options: SingleOptions) -> Request:
-    if not options:
-        return Request(as_command(command))
-    if unknown := options.keys() - SingleOptions.__optional_keys__:
-        raise TypeError(f"unknown option {unknown.pop()!r}")
-    cwd, locks, retries = options.get("cwd"), options.get("locks", ()), options.get("retries", 0)
-    return Request(
-        as_command(command),
-        cwd=None if cwd is None else os.fspath(cwd),
-        env=dict(options.get("env") or {}),
-        key=options.get("key"),
-        repeatable=options.get("repeatable", False),
-        retry_failed=options.get("retry_failed", False),
-        locks=(locks,) if isinstance(locks, str) else tuple(locks),
-        if_busy=options.get("if_busy", "wait"),
-        priority=int(options.get("priority", 0)),
-        limits=make_limits(**{name: options.get(name) for name in Limits.__struct_fields__}),  # type: ignore[arg-type]
-        retry=retries if isinstance(retries, Retry) else Retry(retries),
-        secret_files=several(options.get("secret_file", ())),
-        consent=Consent(
-            high=options.get("yes", False),
-            critical=options.get("yes_critical", False),
-        ),
-        needs=make_needs(**{name: options[name] for name in options.keys() & _ACCESS}),  # type: ignore[literal-required]
-        dry_run=options.get("dry_run", False),
-    )

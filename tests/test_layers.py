@@ -13,7 +13,7 @@ LAYERS = [
     "shell",
     "effects",
     "policy",
-    "result state request caller concealing approval outcomes denials options",
+    "result state request caller concealing approval outcomes denials options keywords",
     "ledger",
     "pool",
     "job admission scheduler coordinator questions preview",
