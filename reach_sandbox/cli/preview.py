@@ -20,7 +20,7 @@ _REFUSED = 126
 
 def review(session: Session, job: Job, json: bool) -> int:
     """Returns the exit code."""
-    with Preview(job, session.coordinator.state) as preview:
+    with Preview(job, session.coordinator.state, interrupted=session.interrupted) as preview:
         code, refusal = exits.for_result(preview.result, session.signalled), None
         if preview.has_run:
             if not json:
@@ -31,9 +31,11 @@ def review(session: Session, job: Job, json: bool) -> int:
             try:
                 _settle(session, preview, job.request.consent, shown=not json and os.isatty(1))
             except NotApplied as error:
-                refusal, code = error, code or _REFUSED
+                refusal = error
     if session.signalled and not preview.applied:
         code = code or 128 + session.signalled
+    if refusal:
+        code = code or _REFUSED
     if json:
         say_json(preview.to_dict() | {"refusal": refusal and refusal.message})
     elif refusal:

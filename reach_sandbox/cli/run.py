@@ -1,7 +1,8 @@
 """`reach run`"""
 
-from contextlib import ExitStack, nullcontext
-from typing import Annotated
+from concurrent.futures import wait
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import structs
 from typer import Option
@@ -11,9 +12,14 @@ from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_fla
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import spool
-from reach_sandbox.request import Input
+from reach_sandbox.request import Input, Request
+
+if TYPE_CHECKING:
+    from reach_sandbox.cli.session import Session
+    from reach_sandbox.job import Job
 
 _STILL_READING = "reading standard input to its end, to keep a copy; -n gives the command none"
+_LOOK_EVERY = 0.01
 
 
 @with_flags
@@ -50,9 +56,8 @@ def run(
             request = structs.replace(request, input=source)
         (request,) = session.ask([request], offer_preview=True)
         session.catch_signals()
-        with stdin.raw() if tty else nullcontext():
-            job = session.coordinator.submit(session.caller, request)
-            result = job.result()
+        job = _run_to_end(session, request)
+        result = job.result()
         if not flags.json:
             if result.replayed:
                 copy_output(result)
@@ -66,3 +71,18 @@ def run(
             say_json(result.to_dict())
             flush()
     return exits.for_result(result, session.signalled)
+
+
+def _run_to_end(session: "Session", request: Request) -> "Job":
+    """Ctrl-C is ours until a job is there to receive our keys."""
+    takes_keys = request.terminal and request.input
+    with ExitStack() as stack:
+        if takes_keys and not request.locks:
+            stack.enter_context(stdin.raw())
+        job = session.coordinator.submit(session.caller, request)
+        if takes_keys and request.locks:
+            while not (job.running() or job.done()):
+                wait([job], _LOOK_EVERY)
+            stack.enter_context(stdin.raw())
+        wait([job])
+    return job

@@ -29,8 +29,11 @@ class Session:
         """Held while a question is open, so that no output scrolls it away or poses as it."""
         self.on_stop: Callable[[], None] = lambda: None
 
+    def interrupted(self) -> bool:
+        return self.signalled is not None
+
     def terminal(self) -> Terminal | None:
-        return Terminal.open(interrupted=lambda: self.signalled is not None)
+        return Terminal.open(self.interrupted)
 
     def ask(self, requests: Sequence[Request], offer_preview: bool = False) -> Sequence[Request]:
         """Ask the user about those that need it, if there is a user."""
@@ -50,7 +53,7 @@ class Session:
                 signal.signal(number, self._stop)
 
     def _stop(self, number: int, _: FrameType | None) -> None:
-        again = self.signalled is not None
+        again = self.interrupted()
         self.signalled = self.signalled or number
         self.coordinator.stop(at_once=again)
         self.on_stop()

@@ -40,9 +40,14 @@ class Preview:
     """Leaving its `with` block, or dropping it, discards what was not applied."""
 
     def __init__(
-        self, job: Job, state: State, approves: Callable[[Request, Decision], bool] | None = None
+        self,
+        job: Job,
+        state: State,
+        approves: Callable[[Request, Decision], bool] | None = None,
+        interrupted: Callable[[], bool] = lambda: False,
     ) -> None:
         self._job, self._state, self._approves = job, state, approves
+        self._interrupted = interrupted
         self._layers: Layers | None = None
         self._wind_up = weakref.finalize(self, _wind_up, job.view, state, os.getpid())
         self.result = job.result()
@@ -163,7 +168,7 @@ class Preview:
         locks = LockFiles(self._state.locks, request.locks)
         try:
             while (held := locks.take()) is not None:
-                if request.if_busy == "skip":
+                if request.if_busy == "skip" or self._interrupted():
                     raise NotApplied(f"another job holds the lock {held}")
                 time.sleep(_LOCK_POLL)
             yield

@@ -1,6 +1,7 @@
 """`--preview` unattended, and at a terminal."""
 
 import subprocess
+import time
 
 from console import Console
 from previewing import leftovers
@@ -70,3 +71,15 @@ def test_a_critical_preview_is_applied_only_by_its_target(world):
             console.answer(f"To apply it, type {objects}", answer)
             console.finish()
         assert objects.exists() == stays
+
+
+def test_ctrl_c_ends_an_apply_that_waits_for_its_lock(world):
+    old = world.write("old", "")
+    with Console("run", "--preview", "--lock", "files", "rm", "old") as console:
+        console.expect("Apply it?")
+        world.start("run", "--lock", "files", "-c", "echo held; sleep 30").stdout.readline()
+        console.type("y\n")
+        time.sleep(0.3)
+        console.type("\3")
+        assert console.finish() == 130
+    assert "holds the lock files" in console.screen and old.exists()

@@ -1,6 +1,7 @@
 """Confirmation tiers, through a real pseudo-terminal and through `Reach(approver=...)`."""
 
 import subprocess
+import time
 
 import pytest
 from console import Console
@@ -216,3 +217,18 @@ def test_the_prompt_shows_the_variables_that_a_request_passes(world):
         console.answer(ASKED, "n")
         assert console.finish() == 1
     assert "with       TARGET=production" in console.screen
+
+
+def test_ctrl_c_stops_a_job_with_a_terminal_and_no_input(world):
+    with Console("run", "--tty", "--no-input", "-c", "echo ready; sleep 30") as console:
+        console.expect("ready")
+        console.type("\3")
+        assert console.finish() != 0
+
+
+def test_ctrl_c_ends_the_wait_for_a_lock_before_a_job_has_its_terminal(world):
+    world.start("run", "--lock", "db", "-c", "echo held; sleep 30").stdout.readline()
+    with Console("run", "--tty", "--lock", "db", "true") as console:
+        time.sleep(1)
+        console.type("\3")
+        assert console.finish() in (130, -2)  # a slow host may still be starting Python
