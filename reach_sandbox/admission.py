@@ -13,6 +13,7 @@ from reach_sandbox.effects import model
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.policy.model import Decision, Risk, Verdict
+from reach_sandbox.policy.paths import absolute
 from reach_sandbox.pool.environment import environment
 from reach_sandbox.pool.placement import place, place_preview
 from reach_sandbox.preview import containment
@@ -55,9 +56,13 @@ def judge(job: Job) -> bool:
 
 
 def _flaw(job: Job) -> str | None:
-    request = job.request
-    if not os.path.isdir(job.intent.cwd):
-        return f"the directory {job.intent.cwd} does not exist"
+    request, cwd = job.request, job.intent.cwd
+    if not os.path.isdir(cwd):
+        return f"the directory {cwd} does not exist"
+    for path in request.needs.write:
+        # What is missing is granted as a new file, which a final slash says it is not.
+        if path.endswith("/") and not os.path.isdir(absolute(path, cwd, job.caller.home)):
+            return f"the directory {path} does not exist: make it first, or grant the one above"
     for name in request.needs.secret:
         if name not in job.caller.environ and name not in request.env:
             return f"the secret {name} is not set"

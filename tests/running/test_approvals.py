@@ -112,3 +112,10 @@ def test_wider_effects_void_the_approval(world):
         (world.workspace / "build").symlink_to(outside.parent)
     assert job.result().status == "needs_approval"
     assert outside.exists()
+
+
+def test_a_missing_directory_is_not_granted_as_a_file(world):
+    result = world.result("--yes", "--write", "../reports/", "--", "true")
+    assert result["status"] == "error" and "../reports/ does not exist" in result["reason"]
+    (world.home / "reports").mkdir()
+    assert world.result("--yes", "--write", "../reports/", "--", "true")["status"] == "ok"
