@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from reach_sandbox.approval import Approval
+from reach_sandbox.concealing import conceal
 from reach_sandbox.effects import model
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
@@ -120,8 +121,8 @@ def rule_on(job: Job, started: Started) -> Ruling:
     except Exception as error:
         objection = f"it could not be judged: {error}"
     if objection and len(job.stopped_inside) < _MOST_MENTIONED:
-        words = shlex.join((os.path.basename(path), *argv[1:]))[:_LONGEST_MENTION]
-        job.stopped_inside[f"stopped `{words}`: {objection}"] = None
+        line = conceal(shlex.join((os.path.basename(path), *argv[1:])), job.secrets)
+        job.stopped_inside[f"stopped `{line[:_LONGEST_MENTION]}`: {objection}"] = None
     return Ruling(allowed=not objection, always=False)
 
 

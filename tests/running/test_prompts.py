@@ -232,3 +232,11 @@ def test_ctrl_c_ends_the_wait_for_a_lock_before_a_job_has_its_terminal(world):
         time.sleep(1)
         console.type("\3")
         assert console.finish() in (130, -2)  # a slow host may still be starting Python
+
+
+def test_the_prompt_names_a_secret_that_goes_to_an_unconfined_job(world, monkeypatch):
+    monkeypatch.setenv("TOKEN", "decoy-0123456789")
+    with Console("run", "--unconfined", "--secret", "TOKEN", "true") as console:
+        console.answer(ASKED, "n")
+        assert console.finish() == 126
+    assert "the variable TOKEN" in console.screen.partition(ASKED)[0]

@@ -125,3 +125,12 @@ def test_a_preview_does_not_show_one_of_several_lines(world):
     key = {"API_KEY": f"{SECRET}\n{SECRET[::-1]}"}
     with Reach() as reach, reach.preview("printenv API_KEY > copy", env=key) as preview:
         assert "+[secret]\n" in preview.diff and SECRET not in preview.diff
+
+
+def test_cutting_a_long_nested_command_short_leaves_no_half_of_it(world):
+    policy = world.write("../policy.yaml", "extends: confined\nrules: [deny: touch]")
+    world.write("task.sh", 'for n in 483 496; do touch "$(printf %${n}s)$API_KEY"; done')
+    with Reach(policy) as reach:
+        result = reach.run("sh task.sh", env={"API_KEY": SECRET})
+    assert "stopped `touch" in result.hint and "touch ..." in result.started
+    assert SECRET[:8] not in f"{result.hint} {result.started}"

@@ -85,7 +85,7 @@ class Nested:
             return True  # the kernel fails it too, as when a shell tries each directory of PATH
         self.count += 1
         if len(self.listed) < MOST_LISTED:
-            self.listed.append(b"\0".join(started.argv)[:_LONGEST_LISTED])
+            self.listed.append(_abridged(started.argv))
         name = os.path.basename(started.path)
         if name in self._unstoppable:
             return True
@@ -95,6 +95,14 @@ class Nested:
         if reply.always:
             self._unstoppable.add(name)
         return reply.allowed
+
+
+def _abridged(argv: list[bytes]) -> bytes:
+    """Cut between words only, since half a secret would no longer be recognised."""
+    line = b"\0".join(argv)
+    if len(line) <= _LONGEST_LISTED:
+        return line
+    return line[: line.rfind(b"\0", 0, _LONGEST_LISTED) + 1] + b"..."
 
 
 def _read_start(pid: int, folder: int, path_at: int, argv_at: int) -> Started:
