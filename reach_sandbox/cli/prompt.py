@@ -61,9 +61,8 @@ def _describe(question: Question, most: int | None) -> Iterator[str]:
 
 def _access(grant: Grant) -> list[str]:
     """Lifting the sandbox implies all the rest, but for the variables."""
-    variables = describe_access(Grant(env=grant.env, secret=grant.secret))
     lines = [describe_access(grant) or "reading only"]
-    return [*lines, variables] if grant.unconfined and variables else lines
+    return lines
 
 
 def _choices(question: Question, abridged: bool) -> str:

@@ -123,7 +123,9 @@ def describe_access(grant: Grant) -> str:
         ),
     }
     access = [f"{kind} {', '.join(items)}" for kind, items in kinds.items() if items]
-    return "running unconfined" if grant.unconfined else " and ".join(access)
+    if grant.unconfined:
+        access = ["running unconfined", *(one for one in access if one.startswith("the variable"))]
+    return " and ".join(access)
 
 
 def _complaint(objection: Objection, territory: Territory) -> str:
@@ -201,5 +203,7 @@ def _list(reasons: Iterable[str]) -> str:
 
 
 def _brief(text: str) -> str:
-    line = text.partition("\n")[0]
-    return text if line == text and len(text) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}..."
+    """Cut between words, since half a secret would no longer be recognised as one."""
+    if "\n" not in text and len(text) <= _LONGEST_QUOTE:
+        return text
+    return f"{text.split(maxsplit=1)[0]} ..."

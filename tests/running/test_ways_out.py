@@ -122,3 +122,8 @@ def test_tty_passes_on_the_window_size_and_ctrl_c_and_restores_the_terminal(worl
         console.type("\3")
         assert console.finish() == 7
         assert termios.tcgetattr(console.master)[3] & termios.ICANON
+
+
+def test_tty_ends_piped_input_that_has_no_final_newline(world):
+    done = world.reach("run", "--tty", "wc", "-c", input="hi", timeout=20)
+    assert done.returncode == 0 and done.stdout.split()[-1].endswith(b"2")

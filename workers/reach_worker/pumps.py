@@ -115,7 +115,8 @@ class Keyboard(Feed):
     def _pump(self) -> None:
         with suppress(OSError):  # either terminal may hang up first
             super()._pump()
-            os.write(self._sink, _END_OF_INPUT)
+            # After half a line, the first only sends that.
+            os.write(self._sink, _END_OF_INPUT * 2)
 
 
 class PipeFeed(Feed):
