@@ -6,7 +6,7 @@ from reach_sandbox.cli.printing import spelled, visible
 from reach_sandbox.cli.terminal import Terminal
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.explain import describe_access, describe_effect
-from reach_sandbox.policy.model import Grant, Risk
+from reach_sandbox.policy.model import Risk
 from reach_sandbox.questions import Answer, Question
 
 _SHOWN = 10
@@ -48,7 +48,7 @@ def _describe(question: Question, most: int | None) -> Iterator[str]:
         "why": [question.reason],
         "effects": list(map(describe_effect, gravest_first)),
         "rule": list(question.rules) or ["no rule allows it, and the policy says otherwise: ask"],
-        "yes gives": _access(question.grant),
+        "yes gives": [describe_access(question.grant) or "reading only"],
         "always": question.always.splitlines(),
         "saved in": [question.saves_to or ""] if question.always else [],
     }
@@ -57,12 +57,6 @@ def _describe(question: Question, most: int | None) -> Iterator[str]:
             yield f"  {'' if index else label:<10} {value}"
         if most and len(values) > most:
             yield f"  {'':<10} and {len(values) - most} more"
-
-
-def _access(grant: Grant) -> list[str]:
-    """Lifting the sandbox implies all the rest, but for the variables."""
-    lines = [describe_access(grant) or "reading only"]
-    return lines
 
 
 def _choices(question: Question, abridged: bool) -> str:
