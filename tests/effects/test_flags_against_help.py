@@ -41,6 +41,7 @@ MISLEADING = {
     "ls": {"-p"},
     "mktemp": {"-p"},
     "od": {"-S"},
+    "rsync": {"--rsh", "-e"},
     "size": {"-A", "-o"},
     "sort": {"--check", "-C", "-c"},
     "xargs": {"--max-lines"},
