@@ -49,7 +49,7 @@ class Caller:
         policy = load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
         self.judge = Judge(
-            policy, self.subject, scene, _own_files(), self._state.spellings, has_namespaces
+            policy, self.subject, scene, own_files(), self._state.spellings, has_namespaces
         )
         self.policy, self.baseline = policy, self.judge.baseline
 
@@ -107,7 +107,7 @@ def _umask() -> int:
 
 
 @cache
-def _own_files() -> tuple[str, ...]:
+def own_files() -> tuple[str, ...]:
     """Whoever can write one of these decides what the next `reach` does."""
     paths = [
         os.path.dirname(__file__),

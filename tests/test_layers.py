@@ -18,6 +18,7 @@ LAYERS = [
     "pool",
     "job admission scheduler coordinator questions preview",
     "stream batch batch_file mapping api health __init__",
+    "audit",
     "cli __main__",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
@@ -35,7 +36,7 @@ def imports(path):
 @pytest.mark.parametrize("name", RANK)
 def test_a_layer_imports_only_from_those_below(name):
     package = ROOT / "reach_sandbox"
-    files = [*package.glob(f"{name}.py"), *package.glob(f"{name}/*.py")]
+    files = [*package.glob(f"{name}.py"), *package.glob(f"{name}/**/*.py")]
     assert files
     for path in files:
         for top, *rest in imports(path):
