@@ -12,7 +12,7 @@ LAYERS = [
     "errors units",
     "shell",
     "effects",
-    "policy",
+    "display policy",
     "result state request caller concealing approval outcomes denials options keywords",
     "ledger",
     "pool",

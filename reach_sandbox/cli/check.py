@@ -9,8 +9,9 @@ from typer import Option
 
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import JudgeFlags, Line, Words, one_command, with_flags
-from reach_sandbox.cli.printing import say, say_json, shortened, spelled
+from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.concealing import conceal
+from reach_sandbox.display import shortened, spelled
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Decision, Verdict

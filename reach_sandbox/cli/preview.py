@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from reach_sandbox.cli import exits
-from reach_sandbox.cli.printing import complain, flush, say, say_json, visible
+from reach_sandbox.cli.printing import complain, flush, say, say_json
 from reach_sandbox.cli.session import Session
 from reach_sandbox.cli.terminal import Terminal
+from reach_sandbox.display import visible
 from reach_sandbox.job import Job
 from reach_sandbox.preview.review import NotApplied, Preview
 from reach_sandbox.request import Consent

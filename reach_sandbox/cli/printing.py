@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 from contextlib import suppress
 from typing import BinaryIO
@@ -10,7 +9,7 @@ from typing import BinaryIO
 import typer
 
 from reach_sandbox.cli import exits
-from reach_sandbox.effects.model import Command
+from reach_sandbox.display import shortened, spelled, visible
 from reach_sandbox.result import Result, Status
 
 _HEADLINES = {
@@ -19,28 +18,6 @@ _HEADLINES = {
     Status.NOT_FOUND: "not found",
     Status.PLANNED: "would run",
 }
-_LONGEST_COMMAND = 2000
-
-
-def visible(text: str, keep: str = "") -> str:
-    """Control characters, invisible ones and stray bytes, as escapes."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() or each in keep else _escape(each) for each in text)
-
-
-def _escape(character: str) -> str:
-    if "\udc80" <= character <= "\udcff":
-        return f"\\x{ord(character) - 0xDC00:02x}"
-    return character.encode("unicode_escape").decode()
-
-
-def spelled(command: Command) -> str:
-    return visible(command if isinstance(command, str) else shlex.join(command))
-
-
-def shortened(text: str, width: int = _LONGEST_COMMAND) -> str:
-    return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 def say(text: str) -> None:

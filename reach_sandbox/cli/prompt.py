@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reach_sandbox.cli.printing import spelled, visible
 from reach_sandbox.cli.terminal import Terminal
+from reach_sandbox.display import spelled, visible
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Risk

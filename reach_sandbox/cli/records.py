@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from reach_sandbox.cli.flags import Json, Workspace
-from reach_sandbox.cli.printing import say, say_json, shortened, spelled
+from reach_sandbox.cli.printing import say, say_json
+from reach_sandbox.display import shortened, spelled
 from reach_sandbox.result import Status
 from reach_sandbox.state import State
 from reach_sandbox.units import format_size, parse_duration, parse_size

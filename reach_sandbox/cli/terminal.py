@@ -6,7 +6,7 @@ import termios
 from collections.abc import Callable
 from contextlib import suppress
 
-from reach_sandbox.cli.printing import visible
+from reach_sandbox.display import visible
 
 _LOOK_EVERY = 0.1
 

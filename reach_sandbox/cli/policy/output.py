@@ -10,7 +10,8 @@ from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.report import Finding, Report
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Workspace
-from reach_sandbox.cli.printing import say, say_json, shortened
+from reach_sandbox.cli.printing import say, say_json
+from reach_sandbox.display import shortened
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,28 @@
+"""Text from outside, made safe to show in a terminal or on a page."""
+
+import shlex
+
+from reach_sandbox.effects.model import Command
+
+_LONGEST_COMMAND = 2000
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Control characters, invisible ones and stray bytes, as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each in keep else _escape(each) for each in text)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def spelled(command: Command) -> str:
+    return visible(command if isinstance(command, str) else shlex.join(command))
+
+
+def shortened(text: str, width: int = _LONGEST_COMMAND) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
