@@ -11,7 +11,7 @@ from typing import NamedTuple
 from reach_sandbox.api import Reach
 from reach_sandbox.caller import Caller
 from reach_sandbox.errors import ReachError
-from reach_sandbox.ledger.history import History
+from reach_sandbox.ledger.history import Filter, History
 from reach_sandbox.result import Status
 from reach_sandbox.state import State
 from reach_worker import landlock
@@ -125,7 +125,7 @@ def _policy(policy: str | None, workspace: str | None, state: State) -> Iterator
 def _ledger(state: State) -> Finding:
     try:
         with closing(History(state)) as history:
-            unknown = sum(1 for _ in history.latest(None, [Status.UNKNOWN]))
+            unknown = sum(1 for _ in history.latest(None, Filter([Status.UNKNOWN])))
     except ReachError as error:
         return Finding("ledger", "broken", error.message)
     if unknown:

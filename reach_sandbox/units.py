@@ -1,6 +1,8 @@
-"""Durations and sizes as people write them."""
+"""Durations, times and sizes as people write them."""
 
 import re
+import time
+from datetime import datetime
 
 from reach_sandbox.errors import ReachError
 
@@ -21,6 +23,17 @@ def parse_duration(value: str | float) -> float:
         terms = re.findall(_DURATION_TERM, text)
         return sum(float(number) * _SECONDS[unit] for number, unit in terms)
     raise ReachError(f"{value!r} is not a duration", "write it like 500ms, 30s, 10m, 1h30m or 7d")
+
+
+def parse_time(text: str) -> float:
+    """Unix time of `2027-01-31`, `2027-01-31T09:00+01:00`, or `2h` ago. Local without a zone."""
+    try:
+        if re.fullmatch(f"(?:{_DURATION_TERM})+", text):
+            return time.time() - parse_duration(text)
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        hint = "write it like 2027-01-31, '2027-01-31 09:00', or 2h for two hours ago"
+        raise ReachError(f"{text!r} is not a time", hint) from None
 
 
 def parse_size(value: str | int) -> int:

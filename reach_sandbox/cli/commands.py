@@ -13,7 +13,7 @@ _COMMANDS = {
     "batch": "batches:run_batch",
     "map": "batches:run_map",
     "check": "check:check",
-    "log": "records:log",
+    "log": "log:log",
     "show": "records:show",
     "resolve": "records:resolve",
     "gc": "records:gc",

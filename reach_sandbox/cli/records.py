@@ -1,4 +1,4 @@
-"""`reach log`, `show`, `resolve` and `gc`"""
+"""`reach show`, `resolve` and `gc`"""
 
 import os
 from contextlib import closing
@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from reach_sandbox.cli.flags import Json, Workspace
 from reach_sandbox.cli.printing import say, say_json
-from reach_sandbox.display import shortened, spelled
+from reach_sandbox.display import spelled
 from reach_sandbox.result import Status
 from reach_sandbox.state import State
 from reach_sandbox.units import format_size, parse_duration, parse_size
@@ -21,34 +21,9 @@ JobName = Annotated[str, Argument(metavar="ID|KEY", show_default=False)]
 _RESOLUTIONS = {"ok": Status.OK, "failed": Status.FAILED, "not-run": Status.SKIPPED}
 
 
-def log(
-    count: Annotated[int, Option("-n", metavar="N", min=0, help="Only the last N.")] = 20,
-    everything: Annotated[bool, Option("--all", help="Every job.")] = False,
-    status: Annotated[
-        list[Status] | None, Option("--status", metavar="STATUS", help="Only these.")
-    ] = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Only this batch.")] = None,
-    json: Json = False,
-) -> int:
-    """List the latest jobs, refused ones too."""
-    with closing(_history()) as history:
-        for record in history.latest(None if everything else count, status or (), name):
-            result = record.result
-            if json:
-                say_json(record.to_dict())
-                continue
-            code = "" if result.exit_code is None else result.exit_code
-            say(
-                f"{result.id:>6}  {record.created:%Y-%m-%d %H:%M:%S}  {result.status:<14} {code:>3}"
-                f" {result.duration_s:>8.2f}s  {shortened(spelled(result.command), 100)}"
-                + (f"  (preview, {result.preview})" if result.preview else "")
-            )
-    return 0
-
-
 def show(job: JobName, workspace: Workspace = None, json: Json = False) -> int:
     """Show all that is recorded of one job."""
-    with closing(_history()) as history:
+    with closing(open_history()) as history:
         record = history.find(job, _key_space(workspace))
     if json:
         say_json(record.to_dict())
@@ -69,7 +44,7 @@ def resolve(
     """Settle a job that a crash left unknown."""
     from reach_sandbox.caller import user_name
 
-    with closing(_history()) as history:
+    with closing(open_history()) as history:
         found = history.find(job, _key_space(workspace)).result
         resolved = history.resolve(found.id or 0, _RESOLUTIONS[outcome], user_name())
     if json:
@@ -101,7 +76,7 @@ def gc(
     return 0
 
 
-def _history() -> "History":
+def open_history() -> "History":
     from reach_sandbox.ledger.history import History
     from reach_sandbox.preview.view import sweep
 
@@ -130,6 +105,7 @@ def _describe(record: "Record") -> None:
         ("verdict", result.verdict and f"{result.verdict} (risk: {result.risk})"),
         *(("rule", rule) for rule in decision.get("rules", ())),
         *(("grant", f"{kind}: {what}") for kind, what in decision.get("grant", {}).items()),
+        ("policy", record.policy),
         ("approved", record.approved_by and f"by {record.approved_by}"),
         ("isolation", result.isolation),
         *(("started", command) for command in result.started),

@@ -13,7 +13,7 @@ from reach_sandbox.state import State
 
 FORMAT = 1
 _BUSY_TIMEOUT = 30
-_RESERVE = 256 << 10
+RESERVE = 256 << 10
 _HINTS = {
     "SQLITE_FULL": "free some disk space, for instance with: reach gc",
     "SQLITE_IOERR": "the disk may be full or failing",
@@ -74,7 +74,7 @@ class Database:
 
     def set_room_aside(self) -> None:
         with suppress(OSError), open(self.state.reserve, "wb") as reserve:
-            os.posix_fallocate(reserve.fileno(), 0, _RESERVE)
+            os.posix_fallocate(reserve.fileno(), 0, RESERVE)
 
     @contextmanager
     def transaction(self, durable: bool) -> Iterator[None]:
@@ -92,6 +92,16 @@ class Database:
                 raise
         except (sqlite3.Error, OSError) as error:
             raise self._explain(error) from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads of one moment, while others go on writing."""
+        with self.explained():
+            self.execute("BEGIN")
+            try:
+                yield
+            finally:
+                self.connection.rollback()
 
     @contextmanager
     def explained(self) -> Iterator[None]:

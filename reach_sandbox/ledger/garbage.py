@@ -1,5 +1,6 @@
 """Bounds the disk that the state takes, without ever letting a key run twice."""
 
+import json
 import re
 import shutil
 import time
@@ -7,8 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from reach_sandbox.ledger.database import Database
+from filelock import FileLock
+
+from reach_sandbox.ledger import trail
+from reach_sandbox.ledger.database import RESERVE, Database
 from reach_sandbox.ledger.history import History
+from reach_sandbox.ledger.pruning import prune
+from reach_sandbox.ledger.trail import Event
 from reach_sandbox.state import State
 
 _STEP = 2000
@@ -39,8 +45,11 @@ class Collected(NamedTuple):
 def collect(state: State, older_than: float, max_size: int) -> Collected:
     """Drop the oldest jobs until the rest are young enough and small enough."""
     Path(state.reserve).unlink(missing_ok=True)
-    with closing(History(state)) as history:
-        collected = _collect(history.database, older_than, max_size)
+    with (
+        closing(History(state)) as history,
+        FileLock(f"{state.locks}/gc", fallback_to_soft=False),  # pruning counts on being alone
+    ):
+        collected = _collect(history.database, older_than, max_size - RESERVE)
         history.database.set_room_aside()
     return collected
 
@@ -55,27 +64,37 @@ def _collect(database: Database, older_than: float, max_size: int) -> Collected:
         removed = stripped = done = 0
         while upto := _next_step(database, done, cutoff, _size_in_use(database) - max_size):
             with database.transaction(durable=True):
-                span = (done, upto)
-                query = f"DELETE FROM jobs WHERE {_FINISHED} AND NOT holds_key"
-                removed += database.execute(query, span).rowcount
-                stripped += _strip(database, span)
+                removed += _remove(database, (done, upto))
+                stripped += _strip(database, (done, upto))
             _remove_stray_files(database)
             done = upto
+        prune(database, done, _STEP)
         database.connection.executescript("PRAGMA incremental_vacuum")
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return Collected(removed, stripped, before, _size_on_disk(database))
 
 
+def _remove(database: Database, span: tuple[int, int]) -> int:
+    """A record that was tampered with is evidence, and stays as it is."""
+    if jobs := trail.intact(database, f"{_FINISHED} AND NOT holds_key", span):
+        listed = json.dumps(jobs, separators=(",", ":"))
+        database.execute(f"DELETE FROM jobs WHERE {trail.LISTED}", (listed,))
+        trail.append(database, [(Event.REMOVED, span[1], listed.encode())])
+    return len(jobs)
+
+
 def _strip(database: Database, span: tuple[int, int]) -> int:
     """By deleting and inserting, since SQLite frees no page when an UPDATE shrinks a row."""
+    jobs = trail.intact(database, f"{_FINISHED} AND stdout IS NOT NULL", span)
     columns = [column["name"] for column in database.execute("PRAGMA table_info(jobs)")]
     kept = ", ".join(_KEPT_INSTEAD.get(name, name) for name in columns)
-    whole = f"FROM jobs WHERE {_FINISHED} AND stdout IS NOT NULL"
-    stubs = database.execute(f"SELECT {kept} {whole}", span).fetchall()
-    database.execute(f"DELETE {whole}", span)
+    whole, listed = f"FROM jobs WHERE {trail.LISTED}", (json.dumps(jobs),)
+    stubs = database.execute(f"SELECT {kept} {whole}", listed).fetchall()
+    database.execute(f"DELETE {whole}", listed)
     insert = f"INSERT INTO jobs VALUES ({', '.join('?' * len(columns))})"
     database.connection.executemany(insert, stubs)
-    return len(stubs)
+    trail.seal(database, jobs)
+    return len(jobs)
 
 
 def _next_step(database: Database, after: int, cutoff: float, excess: int) -> int | None:

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from msgspec import to_builtins
+
 from reach_sandbox.errors import ReachError
-from reach_sandbox.ledger import rows
+from reach_sandbox.ledger import rows, trail
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.owners import recover
+from reach_sandbox.policy.model import Grant, Risk, Verdict
 from reach_sandbox.result import Result, Status
 from reach_sandbox.state import State
 
@@ -27,11 +30,55 @@ class Record(NamedTuple):
     policy: str
     approved_by: str | None
     decision: dict[str, Any] | None
+    needs: Grant
+    env: tuple[str, ...]
+    """The names of the variables that were passed."""
 
     def to_dict(self) -> dict[str, Any]:
         context = self._asdict() | {"created": self.created.isoformat(timespec="milliseconds")}
+        context["needs"] = to_builtins(self.needs)
         del context["result"]
         return self.result.to_dict() | context
+
+
+class Filter(NamedTuple):
+    """What is left empty lets every job pass."""
+
+    statuses: Sequence[Status] = ()
+    verdicts: Sequence[Verdict] = ()
+    risks: Sequence[Risk] = ()
+    batch: str | None = None
+    since: float | None = None
+    until: float | None = None
+    subject: str | None = None
+    approved: bool = False
+    workspace: str | None = None
+    policy: str | None = None
+    """The beginning of its digest."""
+    text: str | None = None
+    """In the command, whose words count as joined by spaces."""
+
+    def as_sql(self) -> tuple[str, list[object]]:
+        one_of = "IN (SELECT value FROM json_each(?))"
+        conditions = {
+            f"status {one_of}": json.dumps(self.statuses) if self.statuses else None,
+            f"verdict {one_of}": json.dumps(self.verdicts) if self.verdicts else None,
+            f"risk {one_of}": json.dumps(self.risks) if self.risks else None,
+            "batch = ?": rows.blob(self.batch),
+            "created >= ?": self.since,
+            "created < ?": self.until,
+            "CAST(subject AS BLOB) = ?": rows.blob(self.subject),
+            "(approved_by IS NOT NULL) = ?": self.approved or None,
+            "workspace = ?": rows.blob(self.workspace),
+            "instr(CAST(policy AS BLOB), ?) = 1": rows.blob(self.policy),
+            """instr(replace(command, '", "', ' '), ?)""": self.text
+            and json.dumps(self.text)[1:-1],
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        return " AND ".join(given) or "1", list(given.values())
+
+
+_ALL = Filter()
 
 
 class History:
@@ -42,18 +89,10 @@ class History:
     def close(self) -> None:
         self.database.close()
 
-    def latest(
-        self, count: int | None, statuses: Sequence[Status] = (), batch: str | None = None
-    ) -> Iterator[Record]:
+    def latest(self, count: int | None, only: Filter = _ALL) -> Iterator[Record]:
         """The last `count` jobs that match, oldest first."""
-        conditions: list[str] = ["1"]
-        values: list[object] = [*statuses]
-        if statuses:
-            conditions.append(f"status IN ({', '.join('?' * len(statuses))})")
-        if batch is not None:
-            conditions.append("batch = ?")
-            values.append(rows.blob(batch))
-        newest = f"SELECT id FROM jobs WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
+        condition, values = only.as_sql()
+        newest = f"SELECT id FROM jobs WHERE {condition} ORDER BY id DESC LIMIT ?"
         query = f"SELECT * FROM jobs WHERE id IN ({newest}) ORDER BY id"
         with self.database.explained():
             found = self.database.execute(query, (*values, -1 if count is None else count))
@@ -83,7 +122,7 @@ class History:
 
     def resolve(self, job: int, status: Status, by: str) -> Result:
         """Say what became of an `unknown` job. As `skipped`, it frees its key."""
-        with self.database.transaction(durable=True):
+        with self.database.transaction(durable=True), trail.amending(self.database, job):
             record = self.get(job)
             if record is None or record.result.status is not Status.UNKNOWN:
                 now = record.result.status if record else "gone"
@@ -101,6 +140,7 @@ class History:
         return self._record(row) if row else None
 
     def _record(self, row: sqlite3.Row) -> Record:
+        needs, env = rows.load_asked(row["asked"])
         return Record(
             result=rows.load_result(row, self.database.state),
             created=datetime.fromtimestamp(row["created"]).astimezone(),
@@ -111,4 +151,6 @@ class History:
             policy=row["policy"],
             approved_by=row["approved_by"],
             decision=row["decision"] and json.loads(row["decision"]),
+            needs=needs,
+            env=env,
         )

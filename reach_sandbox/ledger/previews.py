@@ -1,5 +1,6 @@
 """A preview takes its key only when it is applied, and gives it back if that is undone."""
 
+from reach_sandbox.ledger import trail
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.keys import Intent, look_up, take_from_holder
 from reach_sandbox.result import Fate
@@ -9,7 +10,7 @@ def begin(database: Database, intent: Intent, job: int, approved_by: str | None)
     """False if the key is no longer free."""
     request = intent.request
     keyed = request.key is not None
-    with database.transaction(durable=True):
+    with database.transaction(durable=True), trail.amending(database, job):
         if look_up(database, intent):
             return False
         database.execute(
@@ -29,7 +30,7 @@ def begin(database: Database, intent: Intent, job: int, approved_by: str | None)
 
 def conclude(database: Database, job: int, applied: bool) -> None:
     """Does nothing unless an apply had begun."""
-    with database.transaction(durable=True):
+    with database.transaction(durable=True), trail.amending(database, job):
         begun = "SELECT replaces FROM jobs WHERE id = ? AND preview = ?"
         for (replaced,) in database.execute(begun, (job, Fate.APPLYING)).fetchall():
             database.execute(

@@ -6,19 +6,19 @@ import time
 from collections.abc import Sequence
 
 from reach_sandbox.concealing import conceal
-from reach_sandbox.ledger import rows
+from reach_sandbox.ledger import rows, trail
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.keys import Intent, Taken, look_up, take_from_holder
 from reach_sandbox.ledger.owners import Owner, recover
 from reach_sandbox.policy.model import Decision
-from reach_sandbox.result import Fate, Result, Status
+from reach_sandbox.result import UNFINISHED, Fate, Result, Status
 from reach_sandbox.state import State
 
 _INSERT = """
     INSERT INTO jobs (
         created, owner, subject, workspace, cwd, command, batch, key, identity, holds_key, policy,
-        replaces, preview, status
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
+        replaces, preview, asked, status
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
 _RECOVER_EVERY = 0.05
 
 
@@ -32,6 +32,7 @@ class Recorder:
     def __init__(self, state: State) -> None:
         self._database = Database(state)
         self._pending: list[rows.Statement] = []
+        self._unsealed: list[int] = []
         self._next_recovery = 0.0
         self.is_failing = False
         try:
@@ -46,7 +47,7 @@ class Recorder:
         with self._database.transaction(durable=True):
             self._write_pending()
             claims = [self.stored(intent) or self._insert(intent) for intent in intents]
-        self._pending.clear()
+        self._pending, self._unsealed = [], []
         if Taken.IN_FLIGHT in claims and time.monotonic() > self._next_recovery:
             self._next_recovery = time.monotonic() + _RECOVER_EVERY
             recover(self._database)
@@ -67,6 +68,8 @@ class Recorder:
 
     def ended(self, result: Result, status: Status) -> None:
         self._pending.append(rows.store_result(result, status))
+        if status not in UNFINISHED:
+            self._unsealed.append(result.id or 0)
 
     @property
     def is_settled(self) -> bool:
@@ -77,7 +80,7 @@ class Recorder:
             self.is_failing = True
             with self._database.transaction(durable=False):
                 self._write_pending()
-            self._pending.clear()
+            self._pending, self._unsealed = [], []
         self.is_failing = False
 
     def close(self, tidy: bool) -> None:
@@ -93,6 +96,7 @@ class Recorder:
     def _write_pending(self) -> None:
         for statement in self._pending:
             self._database.execute(*statement)
+        trail.seal(self._database, self._unsealed)
 
     def _insert(self, intent: Intent, takes_key: bool = True) -> int:
         caller, request, cwd = intent
@@ -113,5 +117,6 @@ class Recorder:
             caller.policy.digest,
             replaces,
             Fate.UNAPPLIED if request.preview else None,
+            rows.store_asked(request),
         )
         return self._database.execute(_INSERT, values).lastrowid or 0

@@ -4,8 +4,12 @@ import json
 import os
 import sqlite3
 
+import msgspec
+
 from reach_sandbox.concealing import conceal
-from reach_sandbox.policy.model import Decision, Risk, Verdict
+from reach_sandbox.policy.grants import NOTHING
+from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.request import Request
 from reach_sandbox.result import RAN, UNFINISHED, Fate, Result, Status
 from reach_sandbox.state import State
 
@@ -32,6 +36,19 @@ def blob(text: str | None) -> bytes | None:
 
 def text(stored: bytes | None) -> str | None:
     return None if stored is None else os.fsdecode(stored)
+
+
+def store_asked(request: Request) -> str | None:
+    """A variable's value may be secret, so only its name is kept."""
+    if request.needs == NOTHING and not request.env:
+        return None
+    return json.dumps([msgspec.to_builtins(request.needs), list(request.env)])
+
+
+def load_asked(stored: str | None) -> tuple[Grant, tuple[str, ...]]:
+    if stored is None:
+        return NOTHING, ()
+    return msgspec.convert(json.loads(stored), tuple[Grant, tuple[str, ...]])
 
 
 def store_decision(

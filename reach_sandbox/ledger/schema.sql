@@ -9,6 +9,7 @@ CREATE TABLE jobs (
     workspace   BLOB NOT NULL,
     cwd         BLOB NOT NULL,
     command     TEXT NOT NULL,              -- JSON: a shell line, or a list of words
+    asked       TEXT,                       -- JSON: the access asked for, the variables' names
     batch       BLOB,
     key         BLOB,
     identity    TEXT,                       -- digest of what the key stands for
@@ -48,6 +49,18 @@ WHEN new.replaces AND new.owner IS NULL AND NOT new.holds_key AND new.attempts =
 BEGIN
     UPDATE jobs SET holds_key = 1 WHERE id = new.replaces;
 END;
+
+-- The hash chain over finished jobs. trail.py says what the links hold.
+CREATE TABLE trail (
+    seq     INTEGER PRIMARY KEY,
+    at      REAL NOT NULL,
+    event   TEXT NOT NULL,
+    job     INTEGER NOT NULL,
+    content BLOB NOT NULL,
+    hash    BLOB NOT NULL                   -- SHA-256 of the hash before and the columns above
+);
+
+CREATE INDEX links_of_jobs ON trail (job);
 
 CREATE TABLE owners (
     name      TEXT PRIMARY KEY,             -- also its folder's name
