@@ -1,0 +1,79 @@
+"""Whether one pattern on effects matches all that another does."""
+
+import os
+from collections.abc import Callable
+
+from reach_sandbox.audit.command_covering import glob_covers
+from reach_sandbox.effects.model import Kind
+from reach_sandbox.policy.paths import PATH_KINDS, split_glob, within
+from reach_sandbox.policy.rules import EffectPattern, Keyword
+from reach_sandbox.policy.territory import Territory
+
+_KEYWORDS = frozenset(Keyword)
+_TREE = "/**"
+
+
+class EffectCovering:
+    def __init__(self, territory: Territory) -> None:
+        self._territory = territory
+
+    def strictly(self, wide: EffectPattern, narrow: EffectPattern) -> bool:
+        return _covers(wide, narrow, self._includes)
+
+    def generously(self, wide: EffectPattern, narrow: EffectPattern) -> bool:
+        return _covers(wide, narrow, self._overlaps)
+
+    def _includes(self, wide: EffectPattern, narrow: EffectPattern) -> bool:
+        territory = self._territory
+        if narrow.target in _KEYWORDS or wide.target in _KEYWORDS - {Keyword.WORKSPACE}:
+            return False
+        (top, shape), (base, rest) = self._split(wide), self._split(narrow)
+        if (top, shape, wide.recursive) == (base, rest, narrow.recursive):
+            return wide.target != Keyword.WORKSPACE or narrow.kind is Kind.READ
+        if shape != _TREE or not within(territory.trusted(base), territory.trusted(top)):
+            return False
+        names_git = ".git" in base + rest
+        if wide.target != Keyword.WORKSPACE:
+            return ".git" in top or not names_git
+        vital = (top, *territory.git_directories)
+        return not names_git and not any(within(one, base) for one in vital)
+
+    def _overlaps(self, wide: EffectPattern, narrow: EffectPattern) -> bool:
+        if {wide.target, narrow.target} & (_KEYWORDS - {Keyword.WORKSPACE}):
+            return False
+        (top, shape), (base, rest) = self._split(wide), self._split(narrow)
+        if (top, shape) == (base, rest):
+            return True
+        tops = (top, os.path.realpath(top))
+        spellings = (base, os.path.realpath(base))
+        return shape == _TREE and all(any(within(path, one) for one in tops) for path in spellings)
+
+    def _split(self, pattern: EffectPattern) -> tuple[str, str]:
+        if pattern.target == Keyword.WORKSPACE:
+            return self._territory.anchor, _TREE
+        base, rest = split_glob(pattern.target, self._territory.anchor, self._territory.home)
+        return base, rest or ("" if pattern.recursive else _TREE)
+
+
+def _covers(
+    wide: EffectPattern,
+    narrow: EffectPattern,
+    by_path: Callable[[EffectPattern, EffectPattern], bool],
+) -> bool:
+    if wide.kind is not narrow.kind or wide.recursive > narrow.recursive or wide.new > narrow.new:
+        return False
+    if wide.target == Keyword.ANY or (wide.target, wide.recursive) == (
+        narrow.target,
+        narrow.recursive,
+    ):
+        return True
+    if narrow.target == Keyword.ANY:
+        return False
+    if wide.kind not in PATH_KINDS:
+        return glob_covers(wide.target.lower(), narrow.target.lower())
+    # That the workspace lies in home, or in /srv, is true of this one only.
+    return _start(wide.target) == _start(narrow.target) and by_path(wide, narrow)
+
+
+def _start(target: str) -> str:
+    return target[0] if target.startswith(("/", "~")) else "."
