@@ -18,6 +18,7 @@ LAYERS = [
     "pool",
     "job admission scheduler coordinator questions preview",
     "stream batch batch_file mapping api health __init__",
+    "pages",
     "audit",
     "cli __main__",
 ]

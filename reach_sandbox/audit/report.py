@@ -1,6 +1,8 @@
 """What an audit found, in one shape for every form of output."""
 
+import os
 from enum import StrEnum
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -32,6 +34,11 @@ class Finding(Struct, frozen=True):
     after: Verdict | None = None
     """Its verdict under the policy at hand."""
 
+    def judged(self) -> str:
+        """How the example fared: `ask -> allow, for ops`."""
+        verdicts = " -> ".join(filter(None, (self.before, self.after)))
+        return ", ".join(filter(None, (verdicts, self.subject and f"for {self.subject}")))
+
 
 class Report(Struct, frozen=True):
     audit: str
@@ -43,3 +50,13 @@ class Report(Struct, frozen=True):
     summary: str
     findings: tuple[Finding, ...]
     passed: bool
+
+
+def seen_from(directory: Path, file: str) -> Path:
+    """Relative if `file` lies beneath `directory`, which is resolved; else absolute."""
+    path = Path(os.path.abspath(directory / file))
+    # A shell's $PWD may reach the directory through a link.
+    for spelling in (path, Path(os.path.realpath(path.parent), path.name)):
+        if spelling.is_relative_to(directory):
+            return spelling.relative_to(directory)
+    return path

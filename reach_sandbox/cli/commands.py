@@ -25,6 +25,7 @@ _COMMANDS = {
     "policy suggest": "policy.replay:suggest",
     "policy import": "policy.exchange:import_rules",
     "policy export": "policy.exchange:export",
+    "policy schema": "policy.schema:schema",
 }
 _GROUPS = {"policy": "Show what a policy lets through, and what an edit changes."}
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
 from msgspec import to_builtins
+from typer import Option
 
 from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.report import Finding, Report
@@ -12,19 +15,37 @@ from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Workspace
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.display import shortened
+from reach_sandbox.errors import ReachError
 
 
 @dataclass(frozen=True)
 class AuditFlags:
     workspace: Workspace = None
     json: Json = False
+    sarif: Annotated[bool, Option("--sarif", help="Print SARIF 2.1.0, and nothing else.")] = False
+    html: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a report for reviewers here.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.json and self.sarif:
+            raise ReachError("--json and --sarif both take standard output", "give one of them")
+        if self.html is not None:
+            _check_destination(self.html)
 
     def auditor(self) -> Auditor:
         return Auditor(self.workspace, os.environ)
 
     def show(self, report: Report) -> int:
         """Returns the exit code."""
-        if self.json:
+        # Each form is imported on demand: a plain lint should not wait for Jinja.
+        if self.html is not None:
+            _write_page(report, self.html)
+        if self.sarif:
+            from reach_sandbox.audit.sarif import sarif_log
+
+            say_json(sarif_log(report, Path.cwd()))
+        elif self.json:
             for finding in report.findings:
                 say_json(to_builtins(finding))
             shown = ("audit", "outcome", "summary", "passed")
@@ -37,12 +58,33 @@ class AuditFlags:
         return 0 if report.passed else exits.NOT_ALL_WELL
 
 
+def _check_destination(file: str) -> None:
+    """In `lint --html policy.yaml`, the file was meant as the input."""
+    if not file:
+        raise ReachError("--html names no file", "like: --html report.html")
+    if (
+        not file.lower().endswith((".html", ".htm"))
+        and os.path.isfile(file)
+        and os.path.getsize(file)
+    ):
+        raise ReachError(f"--html would overwrite {file}", "name the report: --html report.html")
+
+
+def _write_page(report: Report, file: str) -> None:
+    from reach_sandbox.audit.html import report_page
+
+    page = report_page(report, Path.cwd())
+    try:
+        Path(file).write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise ReachError(f"--html: cannot write {file}: {error.strerror}") from None
+
+
 def _describe(finding: Finding) -> Iterator[str]:
     place = f"{finding.origin}: " if finding.origin else ""
     yield f"{place}{finding.severity}: {finding.message} [{finding.code}]"
     if finding.example:
-        verdicts = " -> ".join(filter(None, (finding.before, finding.after)))
-        notes = ", ".join(filter(None, (verdicts, finding.subject and f"for {finding.subject}")))
+        notes = finding.judged()
         yield f"  $ {shortened(finding.example)}" + f"    ({notes})" * bool(notes)
     for line in finding.suggestion.splitlines():
         yield f"  {line}"
