@@ -19,16 +19,17 @@ class _Row(Struct, frozen=True):
     grant: dict[str, Any]
     anchor: str
     """Set on the row that findings about this line link to."""
-    changed: bool
-    """The other policy of a comparison has no such rule."""
+    mark: str
+    """How it differs from the other policy of a comparison: added, removed or changed."""
 
 
 class _Side(Struct, frozen=True):
     label: str
-    name: str
     policy: Policy
     files: dict[str, list[_Row]]
     """The policy's own file first, then those that it extends."""
+    protected: dict[str, str]
+    """Each path with its mark."""
 
 
 def report_page(report: Report, directory: Path) -> str:
@@ -39,7 +40,7 @@ def report_page(report: Report, directory: Path) -> str:
     anchors: dict[Origin, str] = {}
     # The new policy goes first, so that a rule of both is linked to there.
     sides = [
-        _Side(label, name_of(policy.name), policy, _rows(policy, other, anchors))
+        _side(label, policy, other, anchors)
         for label, policy, other in zip(labels[::-1], policies[::-1], policies, strict=True)
     ]
     return render(
@@ -67,20 +68,26 @@ def _grouped(findings: Sequence[Finding]) -> dict[Severity, dict[str, list[Findi
     return {severity: by_code for severity, by_code in groups.items() if by_code}
 
 
-def _rows(policy: Policy, other: Policy, anchors: dict[Origin, str]) -> dict[str, list[_Row]]:
+def _side(label: str, policy: Policy, other: Policy, anchors: dict[Origin, str]) -> _Side:
     """Adds the lines that have no anchor yet to `anchors`."""
-    shared = set(map(_meaning, other.rules))
+    only_here = "removed" if label == "Old" else "added"
+    meanings, others = set(map(_meaning, policy.rules)), set(map(_meaning, other.rules))
+    edited = {meaning[:2] for meaning in others - meanings}
     files: dict[str, list[_Row]] = {}
     for rule in policy.rules:
         anchor = ""
         if rule.origin not in anchors:
             anchor = anchors[rule.origin] = f"rule-{len(anchors)}"
-        row = _Row(rule, to_builtins(rule.grant) or {}, anchor, _meaning(rule) not in shared)
+        meaning = _meaning(rule)
+        mark = "" if meaning in others else "changed" if meaning[:2] in edited else only_here
+        row = _Row(rule, to_builtins(rule.grant) or {}, anchor, mark)
         files.setdefault(rule.origin.file, []).append(row)
-    return dict(reversed(files.items()))
+    lone_paths = set(policy.protected) - set(other.protected)
+    protected = {path: only_here if path in lone_paths else "" for path in policy.protected}
+    return _Side(label, policy, dict(reversed(files.items())), protected)
 
 
-def _meaning(rule: Rule) -> object:
+def _meaning(rule: Rule) -> tuple[object, ...]:
     return rule.verdict, rule.pattern, rule.subjects, rule.exceptions, rule.grant
 
 

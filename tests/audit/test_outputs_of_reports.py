@@ -108,12 +108,16 @@ def test_hostile_text_stays_text_on_a_page_that_loads_and_runs_nothing(world):
 
 
 def test_a_page_gives_the_outcome_then_findings_by_severity_then_both_policies(world):
-    old = policy_in(world, "old.yaml", "rules: [deny: curl, allow: ls]\nlimits: {timeout: 600}")
+    old = policy_in(
+        world,
+        "old.yaml",
+        "rules: [deny: curl, allow: ls, ask: cp]\nlimits: {timeout: 600}\nprotected: keys",
+    )
     new = policy_in(
         world,
         "new.yaml",
         "rules:\n- allow: ls\n- {allow: curl *, for: ops, grant: {net: a.example}, why: API}\n"
-        "roles: {ops: [ann]}\nlimits: {timeout: 90s, memory: 2G}",
+        "- {ask: cp, except: cp a b}\nroles: {ops: [ann]}\nlimits: {timeout: 90s, memory: 2G}",
     )
     verdicts = {"before": Verdict.DENY, "after": Verdict.ALLOW}
     looser = Finding("a", Severity.ERROR, "grave", new.rules[1].origin, "", "curl x", **verdicts)
@@ -127,7 +131,9 @@ def test_a_page_gives_the_outcome_then_findings_by_severity_then_both_policies(w
         "timeout 10m 90s",
         "role ops not set ann",
         "deny curl removed",
+        "keys removed",
         "2 allow ls 3 allow curl * added for ops net a.example API",
+        "4 ask cp changed except cp a b",
     ]
     positions = [page.text.index(text) for text in in_order]
     assert positions == sorted(positions)
