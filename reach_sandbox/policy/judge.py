@@ -11,12 +11,13 @@ from reach_sandbox.effects.model import Analysis, Command, Effect, Kind, Part, S
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import explain
 from reach_sandbox.policy.bound import EffectRule
+from reach_sandbox.policy.command_match import Match
 from reach_sandbox.policy.effect_match import host_of
 from reach_sandbox.policy.findings import Cause, Judged, Objection
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
 from reach_sandbox.policy.paths import Trees
-from reach_sandbox.policy.rules import Policy
+from reach_sandbox.policy.rules import Policy, Rule
 from reach_sandbox.policy.secrets import credentials_of, looks_secret
 from reach_sandbox.policy.summary import sum_up
 from reach_sandbox.policy.territory import Territory, Zone
@@ -105,6 +106,22 @@ class Judge:
             if one.cause is Cause.RULE and one.rule and one.rule.citation not in approved
         ]
         return explain.why_refused(stopping, self._territory)
+
+    def rules_matching(self, decision: Decision, needs: Grant = NOTHING) -> dict[Rule, Match]:
+        """For audits: every rule that had a say, also those that a stricter one overruled."""
+        parts: list[Judged] = []
+        objections: list[Objection] = []
+        for part in decision.analysis.parts:
+            parts.append(self._trial.judge(part, parts, objections))
+        if needs != NOTHING:
+            parts.append(self._judge_needs(needs, parts, objections))
+        found = {permit.rule: Match.YES for judged in parts for permit in judged.permits}
+        for one in objections:
+            if one.rule and one.cause is Cause.RULE:
+                found[one.rule.rule] = Match.YES
+            elif one.rule and not _is_ruled_out(one, decision.grant):
+                found.setdefault(one.rule.rule, Match.MAYBE)
+        return found
 
     def _lacks_isolation(self, grant: Grant) -> bool:
         return self.policy.isolation == "full" and not (grant.unconfined or self._has_namespaces())
