@@ -10,15 +10,16 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.programs import SHIPPED
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.paths import PATH_KINDS
-from reach_sandbox.policy.rules import CommandPattern, Keyword, Origin
+from reach_sandbox.policy.rules import CommandPattern, Keyword, Origin, Pattern
 
 Word = TypeVar("Word", bound=str)
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()`$]|\{[^{}\s,]*,[^{}\s]*\}")
-_TYPOGRAPHY = re.compile("[\u2018\u2019\u201c\u201d\u2013\u2014]")
+_TYPOGRAPHY = re.compile("[\u00ab\u00bb\u2010-\u201f\u2026\u2212\uff02\uff07\uff0a\uff0d]")
 _SUBJECT = re.compile(r"\*|\w[\w.@$\\:-]*")
 _HOST = re.compile(r"[\w*?.-]+|[0-9a-f:]*:[0-9a-f]*:[0-9a-f:]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -56,6 +57,34 @@ def command_pattern(text: str, origin: Origin) -> CommandPattern:
     if joined := next((word for word in words if re.match(r"-[\w-]+ ", word)), None):
         raise origin.error(f"the quotes make one word of {joined!r}", "remove them")
     return CommandPattern(text, program, tuple(words))
+
+
+def restricting(pattern: Pattern, origin: Origin) -> Pattern:
+    """Refuses likely slips in a `deny` or `ask` pattern. In an `allow`, a prompt reveals them."""
+    if not isinstance(pattern, CommandPattern):
+        one_item(pattern.target, origin)
+        return pattern
+    bare, program = _QUOTED.sub("_", pattern.text), pattern.program
+    if re.search(r"(?:^| )#", bare):
+        raise origin.error(
+            f"{pattern.text!r} holds a comment", "move it out, or quote the # to match it"
+        )
+    one_item(re.sub(r" -\w,", "", bare), origin)  # `cut -d, -f1` is no list
+    if program != program.lower() and SHIPPED.get(program.lower()) and not SHIPPED.get(program):
+        raise origin.error(
+            f"{program!r} would not match {program.lower()}: case matters",
+            f"write {program.lower()}; or, if it is another program, [{program[0]}]{program[1:]}",
+        )
+    return pattern
+
+
+def one_item(text: str, origin: Origin) -> str:
+    if re.search(r",( |$)", text):
+        raise origin.error(
+            f"{text!r} looks like a list, but would be read as one pattern",
+            "give each its own line or row; to match a comma, write [,]",
+        )
+    return text
 
 
 def target(kind: Kind, text: str, origin: Origin) -> str:

@@ -54,12 +54,17 @@ def _entry(node: Node) -> list[Rule]:
     subjects = _each(fields.get("for"), spelling.subject) or (EVERYONE,)
     exceptions = _patterns(fields["except"]) if "except" in fields else ()
     grant = _grant(fields["grant"]) if "grant" in fields else None
-    why = " ".join(fields["why"].text().split()) if "why" in fields else ""
-    examples, counterexamples = _each(fields.get("examples")), _each(fields.get("counterexamples"))
-    origin = node.origin
+    why = " ".join(fields["why"].prose().split()) if "why" in fields else ""
+    examples, counterexamples = (
+        tuple(item.prose() for item in fields[key].items()) if key in fields else ()
+        for key in ("examples", "counterexamples")
+    )
+    origin, patterns = node.origin, _patterns(fields[verdict])
+    if verdict is not Verdict.ALLOW:
+        patterns = tuple(spelling.restricting(pattern, origin) for pattern in patterns)
     return [
         Rule(verdict, pattern, origin, subjects, exceptions, grant, why, examples, counterexamples)
-        for pattern in _patterns(fields[verdict])
+        for pattern in patterns
     ]
 
 
@@ -69,7 +74,7 @@ def _patterns(node: Node) -> tuple[Pattern, ...]:
         if item.is_mapping:
             patterns += _effect_patterns(item)
         else:
-            patterns.append(spelling.command_pattern(item.text(), item.origin))
+            patterns.append(spelling.command_pattern(item.line(), item.origin))
     return tuple(patterns)
 
 
@@ -82,7 +87,7 @@ def _effect_patterns(node: Node) -> list[EffectPattern]:
         if misfit := next((kind for kind in fields if kind not in _CONDITIONS[name]), None):
             raise node.origin.error(f"{name} does not apply to {misfit}", "remove it")
     return [
-        EffectPattern(kind, spelling.target(kind, item.text(), item.origin), **conditions)
+        EffectPattern(kind, spelling.target(kind, item.line(), item.origin), **conditions)
         for kind in Kind
         if kind in fields
         for item in fields[kind].items()
@@ -162,10 +167,12 @@ def _references(node: Node) -> tuple[Reference, ...]:
     )
 
 
-def _each(
-    node: Node | None, check: Callable[[str, Origin], str] = lambda text, _: text
-) -> tuple[str, ...]:
-    return tuple(check(item.text(), item.origin) for item in node.items()) if node else ()
+def _protected(text: str, origin: Origin) -> str:
+    return spelling.path_glob(spelling.one_item(text, origin), origin)
+
+
+def _each(node: Node | None, check: Callable[[str, Origin], str]) -> tuple[str, ...]:
+    return tuple(check(item.line(), item.origin) for item in node.items()) if node else ()
 
 
 _LIMITS: dict[str, Callable[[str], float]] = {
@@ -181,7 +188,7 @@ _SECTIONS: dict[str, Callable[[Node], Any]] = {
     "extends": _references,
     "rules": _rules,
     "roles": _roles,
-    "protected": lambda node: _each(node, spelling.path_glob),
+    "protected": lambda node: _each(node, _protected),
     "programs": _references,
     "otherwise": lambda node: spelling.choice(
         node.text(), (Verdict.ASK, Verdict.DENY), "value for otherwise", node.origin

@@ -3,6 +3,7 @@
 `yaml.safe_load` would keep only the last of two equal keys, and turn `no` into False.
 """
 
+import re
 from collections.abc import Iterable
 
 import yaml
@@ -13,6 +14,7 @@ from reach_sandbox.policy.rules import Origin
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _DEEPEST = 16
+_RULE_START = re.compile(r"\s- +\{?(?:deny|ask):", re.IGNORECASE)
 _QUOTE_IT = "put quotes around a value that begins with * or holds ': ', and indent with spaces"
 
 
@@ -36,6 +38,24 @@ class Node(Struct, frozen=True):
         if not isinstance(self.raw, yaml.ScalarNode):
             raise self.origin.error("expected one value, not a list or a mapping", _QUOTE_IT)
         return str(self.raw.value)
+
+    def line(self) -> str:
+        """YAML joins an indented line to the one above, which would make one pattern of two."""
+        text = self.text()
+        if not getattr(self.raw, "style", None) and self.raw.end_mark.line >= self.origin.line:
+            raise self.origin.error(
+                f"{text[:80]!r} runs over several lines",
+                "begin each item with '- ' at the same depth, or put one long value in quotes",
+            )
+        return text
+
+    def prose(self) -> str:
+        """Free text, which swallows a rule that is indented too far."""
+        if _RULE_START.search(text := self.text()):
+            raise self.origin.error(
+                "this text holds what looks like a rule", "indent that rule like the others"
+            )
+        return text
 
     def flag(self) -> bool:
         words = ("true", "yes", "false", "no")
