@@ -55,6 +55,8 @@ class _Settings:
             self._refuse_slip(key, ("permissions",))
             if key.lower() in tuple(Verdict):
                 raise self._origin(key).error(f"{key} is misplaced", "move it into permissions")
+            if key == "allowManagedPermissionRulesOnly" and value:
+                self._draft.managed.add(self._file)
             if key == "hooks" and value:
                 self._draft.skip(self._origin(key), key, "what a hook blocks cannot be read")
         self._permissions(self._section(settings, "permissions"))

@@ -56,7 +56,9 @@ _FUNCTIONS: dict[str, Any] = {
 
 def read(text: str, file: str, draft: Draft, commands: Commands) -> None:
     signatures = {name: shape.__struct_fields__ for name, shape in _FUNCTIONS.items()}
-    for function, arguments, origin in calls(text, file, signatures):
+    if not (found := list(calls(text, file, signatures))):
+        draft.skip(Origin(file, 1), "the file", "it holds no rules")
+    for function, arguments, origin in found:
         try:
             call = msgspec.convert(arguments, _FUNCTIONS[function])
         except msgspec.ValidationError as error:

@@ -29,6 +29,8 @@ class Draft:
     """The original refuses whatever it would have asked about."""
     runs_nothing: bool = False
     """The original is in a mode that sets its allow rules aside."""
+    managed: set[str] = field(default_factory=set)
+    """Files that set aside the allow rules of all others."""
     executables: dict[str, list[str]] = field(default_factory=dict)
     """The only files that a program's name may stand for."""
 

@@ -70,6 +70,9 @@ def _final(rule: Rule, draft: Draft) -> list[Rule]:
     if rule.verdict is Verdict.ALLOW and draft.runs_nothing:
         draft.skip(rule.origin, f"allow {rule.pattern}", "plan mode only reads")
         return []
+    if rule.verdict is Verdict.ALLOW and draft.managed and rule.origin.file not in draft.managed:
+        draft.skip(rule.origin, f"allow {rule.pattern}", "only managed settings may allow")
+        return []
     return codex.pinned(rule, draft)
 
 

@@ -118,7 +118,7 @@ def test_codex_rules_are_never_looser_over_a_pool_of_commands(world):
 def test_claude_rules_keep_their_use(world):
     judge, result = from_claude(
         world,
-        allow=["Bash(make test:*)", "Bash(git * main)", "Bash(a && b)", "Edit(src/**)"],
+        allow=["Bash(make test:*)", "Bash(make * lint)", "Bash(a && b)", "Edit(src/**)"],
         ask=["Bash(make test slow)", "Read(drafts/)"],
         deny=[
             *("Read(./.env)", "Read(//srv/keys/**)", "Read(//**/*.pem)", "Edit(/docs/*.d)"),
@@ -126,7 +126,7 @@ def test_claude_rules_keep_their_use(world):
         ],
     )
     expected = {
-        "allow": ["make test", "make test -j2", "git branch main", "cat notes.txt"],
+        "allow": ["make test", "make test -j2", "make -j2 lint", "cat notes.txt"],
         "ask": ["make", "make test slow", "cat /srv/x", "touch src/a", "cat a/drafts/b"],
         "deny": [
             *("cat lib/.env", "cat /srv/keys/a", "cat /opt/a.pem", "rm docs/a.d/b", "deploy"),
@@ -145,6 +145,13 @@ def test_a_mode_that_never_asks_denies(world):
     assert [judge.decide(line).verdict for line in lines] == ["allow", "deny", "deny"]
     judge, _ = from_claude(world, defaultMode="plan", **rules)
     assert {judge.decide(line).verdict for line in lines} == {"deny"}
+
+
+def test_managed_settings_can_set_the_allow_rules_of_other_files_aside(world):
+    world.write("own.json", '{"permissions": {"allow": ["Bash(make)"]}}')
+    world.write("managed.json", '{"allowManagedPermissionRulesOnly": true, "permissions": {}}')
+    result = import_policy(["own.json", "managed.json"], None, Auditor(None, os.environ))
+    assert "allow: make" not in result.policy and result.notes
 
 
 def test_the_denials_of_claudes_sandbox_carry_over(world):
