@@ -104,7 +104,9 @@ def _read_chain(top: str, home: str) -> dict[str, _File]:
         real = os.path.realpath(path)
         if named_at and (real in trail or len(trail) > _LONGEST_CHAIN):
             chain = " -> ".join(map(os.path.basename, (*trail, real)))
-            raise named_at.error(f"extends never ends: {chain}", "remove one of these links")
+            raise named_at.error(
+                f"extends never ends: {chain}", "remove one of these links", "extends-cycle"
+            )
         if real not in files:
             file = _read(path, named_at)
             for base in file.layer.extends:
@@ -123,6 +125,7 @@ def _read(path: str, named_at: Origin | None) -> _File:
         raise (named_at or Origin(path, 1)).error(
             f"cannot read the policy {path}: {error.strerror}",
             f"name a readable file, or one of: {', '.join(SHIPPED)}",
+            "unreadable-policy",
         ) from None
     if len(content) > LARGEST_FILE:
         raise Origin(path, 1).error(
@@ -180,7 +183,9 @@ def _refuse_role_cycles(links: tuple[Membership, ...]) -> None:
         cycle = error.args[1]
         culprit = next(link for link in links if [link.member, link.role] == cycle[:2])
         raise culprit.origin.error(
-            f"roles contain each other: {' -> '.join(cycle)}", "remove one of these memberships"
+            f"roles contain each other: {' -> '.join(cycle)}",
+            "remove one of these memberships",
+            "role-cycle",
         ) from None
 
 

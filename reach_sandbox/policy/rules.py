@@ -20,8 +20,16 @@ class Origin(Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
-    def error(self, message: str, hint: str) -> ReachError:
-        return ReachError(f"{self}: {message}", hint)
+    def error(self, message: str, hint: str, code: str = "invalid-policy") -> "PolicyError":
+        return PolicyError(self, message, hint, code)
+
+
+class PolicyError(ReachError):
+    """A policy that cannot be loaded. `code` is what lint reports it as."""
+
+    def __init__(self, origin: Origin, problem: str, hint: str, code: str) -> None:
+        super().__init__(f"{origin}: {problem}", hint)
+        self.origin, self.problem, self.code = origin, problem, code
 
 
 class Keyword(StrEnum):

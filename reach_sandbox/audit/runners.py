@@ -1,0 +1,85 @@
+"""Whether a pattern leaves the choice of code to whoever writes the command, or the workspace."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from reach_sandbox.effects import Programs
+from reach_sandbox.effects.arguments import GENERIC, Arguments
+from reach_sandbox.effects.usage import WRAPPER_ROLES
+from reach_sandbox.effects.words import known
+from reach_sandbox.policy.paths import is_glob
+
+CODE_ARGUMENTS = (
+    ("anything",),
+    ("-f", "anything"),
+    ("-c", "anything"),
+    (".", "-exec", "./anything", ";"),
+    ("-c", "core.pager=./anything", "log"),
+    ("run", "--privileged", "anything"),
+    ("--unknown-option",),
+)
+"""Ways to hand a program code. The judge tells which of them, if any, a program takes."""
+
+_CODE_ROLES = WRAPPER_ROLES | {"script", "phrase", "sed", "awk"}
+# Knowledge of programs calls these `code`, as it does any program that it lacks.
+_INTERPRETER = re.compile(
+    r"(python|pypy|perl|ruby|php|lua|luajit|tclsh)[\d.]*|node(js)?|deno|bun|java|Rscript|julia"
+    r"|(ba|da|z|k|fi|c|tc|a)?sh|pwsh|eval|source|npx|uvx|gdb|n?vim?|emacs|ssh"
+)
+_BUILDER = re.compile(r"g?make|just|cmake|ninja|npm|pnpm|yarn|cargo|go|gradle|mvn|pytest|tox|nox")
+_RUNS_ITS_ARGUMENTS = re.compile(
+    r"find|git|tar|rsync|pip3?( install)?|(uv|poetry|pipx|go|cargo)( run)?|(npm|pnpm|yarn) exec"
+    r"|(docker|podman|nerdctl)( run| exec| create)?"
+)
+
+
+def runs_any_code(words: Sequence[str], programs: Programs) -> bool:
+    """`words` are a pattern's, beginning with its program."""
+    program, *rest = words = _unwrapped(words, programs)
+    name = os.path.basename(program)
+    if is_glob(name) and not name.strip("*?"):
+        return True
+    fixed = list(takewhile(lambda word: not is_glob(word), rest))
+    if len(fixed) == len(rest):
+        return False
+    name = name.rstrip("*")
+    read = Arguments(programs.get(name) or GENERIC, fixed)
+    if _INTERPRETER.fullmatch(name):
+        return not read.operands
+    if "*" not in words:
+        return False
+    if _BUILDER.fullmatch(name) and not read.operands and not read.subcommands:
+        return True
+    chosen = filter(None, known(read.subcommands + read.operands))
+    roles = read.usage.behaviour(read.flags).operands.first[len(read.operands) :]
+    return bool(_RUNS_ITS_ARGUMENTS.fullmatch(" ".join([name, *chosen])) or _CODE_ROLES & {*roles})
+
+
+def runs_the_workspace(words: Sequence[str], programs: Programs) -> bool:
+    """Whether what runs is a script or a build file that is found from the current directory."""
+    program, *rest = _unwrapped(words, programs)
+    name = os.path.basename(program)
+    if "/" in program and not program.startswith(("/", "~")):
+        return True
+    read = Arguments(programs.get(name) or GENERIC, rest)
+    if _INTERPRETER.fullmatch(name) and name != "ssh" and not read.flags & {"-c", "-e", "--eval"}:
+        return any(not str(script).startswith(("/", "~")) for script in read.operands[:1])
+    return bool(_BUILDER.fullmatch(name)) and "--version" not in read.flags
+
+
+def _unwrapped(words: Sequence[str], programs: Programs) -> Sequence[str]:
+    """`sudo -u app python3 *` is as open as `python3 *`."""
+    while usage := programs.get(os.path.basename(words[0])):
+        read = Arguments(usage, words[1:])
+        roles = read.usage.behaviour(read.flags).operands.first
+        if not roles or roles[-1] not in WRAPPER_ROLES - {"shell"}:
+            break
+        inner = [str(word) for word in read.operands[len(roles) - 1 :]]
+        while inner and "=" in inner[0]:
+            del inner[0]
+        if not inner:
+            break
+        words = inner
+    return words
