@@ -7,6 +7,8 @@ rule) and generously where it forbids (a deny or ask rule, an exception to an al
 import os
 from collections.abc import Iterable
 
+from msgspec import structs
+
 from reach_sandbox.audit.command_covering import CommandCovering, glob_covers
 from reach_sandbox.audit.effect_covering import EffectCovering
 from reach_sandbox.audit.rule_index import RuleIndex
@@ -14,7 +16,7 @@ from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Scene
 from reach_sandbox.policy.model import Grant, Verdict
 from reach_sandbox.policy.paths import is_glob, within
-from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Pattern, Policy, Rule
+from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Keyword, Pattern, Policy, Rule
 from reach_sandbox.policy.territory import Territory
 
 
@@ -24,12 +26,12 @@ class Covering:
     def __init__(self, policy: Policy, scene: Scene) -> None:
         self.territory = Territory(policy, scene, (), ())
         self.programs = Programs(policy.programs)
-        self._commands = CommandCovering(self.programs, scene.home)
+        self.commands = CommandCovering(self.programs, scene.home)
         self._effects = EffectCovering(self.territory)
 
     def index(self, rules: Iterable[Rule]) -> RuleIndex:
         """`index.candidates(rule)` are the few that may cover or override `rule`."""
-        return RuleIndex(rules, self._commands)
+        return RuleIndex(rules, self.commands)
 
     def covers(self, wide: Rule, narrow: Rule) -> bool:
         """An allow rule allows and grants all that `narrow` does; another stops all that it
@@ -71,19 +73,21 @@ class Covering:
         if not all(are_apart(gap, narrow) for gap in restriction.exceptions):
             return False
         if isinstance(wide, CommandPattern):
-            return isinstance(narrow, CommandPattern) and self._commands.occurs_in(wide, narrow)
+            return isinstance(narrow, CommandPattern) and self.commands.occurs_in(wide, narrow)
+        if isinstance(narrow, EffectPattern) and narrow.target == Keyword.WORKSPACE:
+            narrow = structs.replace(narrow, target=Keyword.ANY)  # a worktree's .git lies elsewhere
         return not wide.recursive and self.generously(wide, narrow)
 
     def strictly(self, wide: Pattern, narrow: Pattern) -> bool:
         """Whether `wide` matches all that `narrow` does, both read as in an allow rule."""
         if isinstance(wide, CommandPattern):
-            return isinstance(narrow, CommandPattern) and self._commands.strictly(wide, narrow)
+            return isinstance(narrow, CommandPattern) and self.commands.strictly(wide, narrow)
         return isinstance(narrow, EffectPattern) and self._effects.strictly(wide, narrow)
 
     def generously(self, wide: Pattern, narrow: Pattern) -> bool:
         """The same, both read as in a deny rule."""
         if isinstance(wide, CommandPattern):
-            return isinstance(narrow, CommandPattern) and self._commands.generously(wide, narrow)
+            return isinstance(narrow, CommandPattern) and self.commands.generously(wide, narrow)
         return isinstance(narrow, EffectPattern) and self._effects.generously(wide, narrow)
 
     def grants_all(self, wide: Grant | None, narrow: Grant | None) -> bool:
@@ -98,7 +102,7 @@ class Covering:
                 any(path == one if ".git" in path else within(path, one) for one in writable)
                 for path in resolve(narrow.write)
             )
-            and all(any(glob_covers(one, host) for one in wide.net) for host in narrow.net)
+            and all(any(_host_covers(one, host) for one in wide.net) for host in narrow.net)
             and {*resolve(narrow.socket)} <= {*resolve(wide.socket)}
             and {*narrow.env} <= {*wide.env}
             and {*narrow.secret} <= {*wide.secret}
@@ -115,6 +119,12 @@ def are_apart(one: Pattern, other: Pattern) -> bool:
         return False
     names = {os.path.basename(one.program), os.path.basename(other.program)}
     return len(names) == 2 and not any(map(is_glob, names))
+
+
+def _host_covers(wide: str, narrow: str) -> bool:
+    """`10.*` is about addresses, not about 10.example.com."""
+    alike = any(map(str.isalpha, wide)) == any(map(str.isalpha, narrow))
+    return wide == "*" or (alike and glob_covers(wide, narrow))
 
 
 def _excepted_kinds(rule: Rule) -> set[str]:
