@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,8 +9,8 @@ from urllib.parse import quote
 from msgspec import Struct, to_builtins
 
 from reach_sandbox.policy.csv_form import EXPORT_MARK
-from reach_sandbox.policy.rulebook import _MODEL, ANYTHING, Rulebook
-from reach_sandbox.policy.rules import EVERYONE, Policy, Rule
+from reach_sandbox.policy.rulebook import MODEL_FILE, policy_rows
+from reach_sandbox.policy.rules import Policy, Rule
 
 # The adapter knows no quoting: it splits at commas, and pairs up brackets across fields.
 _BREAKS_A_ROW = re.compile(r"[%,()\[\]]")
@@ -38,14 +37,9 @@ class Export(Struct, frozen=True):
 
 
 def export_policy(policy: Policy) -> Export:
-    held: dict[int, list[list[str]]] = defaultdict(list)
-    # The very rows that the enforcers get. Those filed under a program's name are repeats.
-    for (_, name), rows in Rulebook(policy, EVERYONE)._rows.items():
-        for row in rows if name == ANYTHING else ():
-            held[int(row[-1])].append(["p", *row])
-    rows = [row for index in sorted(held) for row in held[index]]
+    rows = [["p", *row] for row in policy_rows(policy)]
     rows += [["g", link.member, link.role] for link in policy.roles]
-    return Export(policy, Path(_MODEL).read_text(encoding="utf-8"), rows)
+    return Export(policy, Path(MODEL_FILE).read_text(encoding="utf-8"), rows)
 
 
 def _described(rule: Rule) -> dict[str, Any]:

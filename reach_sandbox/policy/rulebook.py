@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -14,7 +15,7 @@ RUN = "run"
 ANYTHING = ""
 """As the object of a request: every rule on that action, whatever its object."""
 
-_MODEL = os.path.join(SHIPPED_DIRECTORY, "model.conf")
+MODEL_FILE = os.path.join(SHIPPED_DIRECTORY, "model.conf")
 
 
 class Rulebook:
@@ -33,12 +34,11 @@ class Rulebook:
         self._lock = threading.Lock()
         self._roles = _role_manager(policy.roles, subject)
         self._rows: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
-        for index, rule in enumerate(policy.rules):
-            action, target = _action_and_object(rule)
-            rows = [[one, action, target, str(index)] for one in rule.subjects]
-            self._rows[action, ANYTHING] += rows
+        for row in policy_rows(policy):
+            _, action, target, _ = row
+            self._rows[action, ANYTHING].append(row)
             if action == RUN:
-                self._rows[RUN, "*" if is_glob(target) else target] += rows
+                self._rows[RUN, "*" if is_glob(target) else target].append(row)
 
     def binding(self, action: str, name: str = ANYTHING) -> list[Rule]:
         rows = self._rows.get((action, name), [])
@@ -53,7 +53,7 @@ class Rulebook:
             return False
 
         with self._lock:
-            model = self._casbin.Enforcer.new_model(_MODEL)
+            model = self._casbin.Enforcer.new_model(MODEL_FILE)
             model["p"]["p"].policy += rows  # `add_policies` looks for duplicates, in n² steps
             enforcer = self._casbin.Enforcer(model)
             model["g"]["g"].rm = self._roles
@@ -61,6 +61,14 @@ class Rulebook:
             enforcer.add_function("collect", collect)
             enforcer.enforce(self._subject, action, name)
         return [self._rules[index] for index in sorted(found)]
+
+
+def policy_rows(policy: Policy) -> Iterator[list[str]]:
+    """Casbin's `p` rows: subject, action, object, and the rule's index."""
+    for index, rule in enumerate(policy.rules):
+        action, target = _action_and_object(rule)
+        for subject in rule.subjects:
+            yield [subject, action, target, str(index)]
 
 
 def _action_and_object(rule: Rule) -> tuple[str, str]:
