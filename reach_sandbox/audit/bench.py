@@ -108,7 +108,7 @@ def unreached(
 
 
 def is_shipped(path: str) -> bool:
-    return os.path.dirname(path) == SHIPPED_DIRECTORY
+    return os.path.dirname(path) == str(SHIPPED_DIRECTORY)
 
 
 def counted(number: int, noun: str) -> str:
@@ -120,7 +120,8 @@ def read_text(path: str) -> tuple[str, str]:
     name, source = ("<stdin>", os.dup(0)) if path == STANDARD_INPUT else (path, path)
     try:
         with open(source, encoding="utf-8-sig", errors="surrogateescape") as file:
-            return name, file.read()
+            # The judge gets the file's own bytes, whatever the locale.
+            return name, os.fsdecode(file.read().encode(errors="surrogateescape"))
     except OSError as error:
         raise ReachError(f"cannot read {name}: {error.strerror}") from None
 

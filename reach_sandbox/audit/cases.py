@@ -110,7 +110,8 @@ def _sample(entry: _Entry, scene: Scene) -> Sample:
         raise ReachError("a case needs either `command` or `argv`")
     request = Request(command, entry.cwd, entry.env or {})  # refuses what a real run would
     cwd = os.path.realpath(absolute(entry.cwd, scene.cwd, scene.home)) if entry.cwd else None
-    return Sample(command, subject=entry.subject, cwd=cwd, env=tuple(request.env.items()))
+    subject = entry.subject and entry.subject.strip()
+    return Sample(command, subject=subject, cwd=cwd, env=tuple(request.env.items()))
 
 
 def _accepted(entry: _Entry) -> frozenset[Verdict]:

@@ -76,9 +76,7 @@ def _zsh(lines: list[str]) -> Entries:
 
 def _without_meta(command: str) -> str:
     """Zsh stores some bytes as 0x83, and then the byte with one bit flipped."""
-    if command.isascii():
-        return command
-    stored = command.encode(errors="surrogateescape")
+    stored = os.fsencode(command)
     return os.fsdecode(_ZSH_META.sub(lambda match: bytes([match[1][0] ^ 32]), stored))
 
 

@@ -21,6 +21,8 @@ _STRICTNESS = list(Verdict).index
 
 def replay(auditor: Auditor, old: Policy, new: Policy, sightings: Sequence[Sighting]) -> Report:
     """`old` is the policy in force. A job from the ledger is compared with its own instead."""
+    if not sightings:
+        return Report("replay", (new,), "empty", "there are no commands to replay", (), passed=True)
     replayer = _Replayer(auditor, old, new)
     counts = Counter[str]()
     findings = []
@@ -29,8 +31,7 @@ def replay(auditor: Auditor, old: Policy, new: Policy, sightings: Sequence[Sight
             counts[finding.code] += sighting.count
             findings.append(finding)
     findings.sort(key=lambda finding: list(_SEVERITIES).index(finding.code))
-    unfired = unreached(new, replayer.fired, "unfired-rule", Severity.NOTE, "no command fires")
-    idle = list(unfired) if sightings else []
+    idle = list(unreached(new, replayer.fired, "unfired-rule", Severity.NOTE, "no command fires"))
 
     looser, tighter = counts[_LOOSER], counts[_TIGHTER]
     total = counted(sum(one.count for one in sightings), "command")

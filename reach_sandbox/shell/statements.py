@@ -30,11 +30,18 @@ class _Cutter(_Parser):
             start, self.problem = self.position, None
             commands = list(self._rest_of_line())
             self.skip("\n")
-            while self.documents:
-                self._read_document(self.documents.pop(0))
+            self._read_documents()
             text = self.text[start : self.position].rstrip("\n")
             yield Statement(line, text, commands, self.problem)
             self.skip_lines()
+
+    def _read_documents(self) -> None:
+        while self.documents:
+            start = self.position
+            self._read_document(document := self.documents.pop(0))
+            last = self.text[start : self.position].removesuffix("\n").rpartition("\n")[2]
+            if last.lstrip("\t") != document.delimiter:
+                self.complain(f"the here-document's closing {document.delimiter} is missing")
 
     def _rest_of_line(self) -> Iterator[Node]:
         while self.peek() not in ("", "\n"):

@@ -89,9 +89,10 @@ def test_a_script_is_judged_by_statement_with_what_earlier_ones_defined(world):
     assert [(one.code, one.origin.line) for one in report.findings] == [("replay-looser", 10)]
 
 
-def test_a_script_that_is_left_open_is_refused(world):
-    with pytest.raises(ReachError, match="at line 2, fi is missing"):
-        list(read_script(str(world.write("job.sh", "ls\nif true; then\nrm x\n"))))
+@pytest.mark.parametrize("opening", ["if true; then", "cat <<EOF\nEOF ", "echo 'a"])
+def test_a_script_that_is_left_open_is_refused(world, opening):
+    with pytest.raises(ReachError, match=r"at line 2, .* is missing"):
+        list(read_script(str(world.write("job.sh", f"ls\n{opening}\nrm x\n"))))
 
 
 def test_a_job_is_judged_in_its_own_workspace_and_with_what_it_asked_for(world, monkeypatch):
