@@ -69,6 +69,11 @@ def runs_the_workspace(words: Sequence[str], programs: Programs) -> bool:
     return bool(_BUILDER.fullmatch(name)) and "--version" not in read.flags
 
 
+def is_runner(program: str) -> bool:
+    """Whether it is a well-known interpreter or build tool, installed here or not."""
+    return any(one.fullmatch(program) for one in (_INTERPRETER, _BUILDER, _RUNS_ITS_ARGUMENTS))
+
+
 def _unwrapped(words: Sequence[str], programs: Programs) -> Sequence[str]:
     """`sudo -u app python3 *` is as open as `python3 *`."""
     while usage := programs.get(os.path.basename(words[0])):
