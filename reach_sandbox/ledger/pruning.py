@@ -3,15 +3,17 @@
 from reach_sandbox.ledger import trail
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.ledger.trail import Event, Link
+from reach_sandbox.ledger.verification import verify
 
 
 def prune(database: Database, upto: int, step: int) -> None:
-    """A seal that still counts moves to the end as it is, so pruning hides no tampering."""
+    """A seal that still counts moves to the end as it is. A damaged chain stays, as evidence."""
+    if not upto or verify(database).damage:
+        return
     with database.snapshot():
         (end,) = database.execute("SELECT coalesce(max(seq), 0) FROM trail").fetchone()
-        if not upto or any(trail.broken_links(database)):
-            return
-        removed, reached = trail.removed_by_gc(database), trail.collected_upto(database)
+        removed = trail.removed_by_gc(database)
+        reached = max(trail.collected_upto(database, one) for one in (Event.REMOVED, Event.PRUNED))
     while True:
         with database.transaction(durable=True):
             old = _droppable(database, upto, end, step)

@@ -106,9 +106,10 @@ def beginning(database: Database) -> bytes:
     return next((content for (content,) in database.execute(query)), b"")
 
 
-def collected_upto(database: Database) -> int:
-    query = "SELECT coalesce(max(CAST(job AS INTEGER)), 0) FROM trail WHERE event != 'sealed'"
-    return int(database.execute(query).fetchone()[0])
+def collected_upto(database: Database, event: Event = Event.PRUNED) -> int:
+    """How far gc has come. Each job beyond what it has pruned is in the chain, or unfinished."""
+    query = "SELECT coalesce(max(CAST(job AS INTEGER)), 0) FROM trail WHERE event = ?"
+    return int(database.execute(query, (event,)).fetchone()[0])
 
 
 def removed_by_gc(database: Database) -> set[int]:
