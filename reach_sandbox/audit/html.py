@@ -1,5 +1,6 @@
 """A report as one page for a reviewer: the outcome, the findings, then the policies."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -51,7 +52,14 @@ def report_page(report: Report, directory: Path) -> str:
         sides=sides[::-1],
         anchors=anchors,
         name_of=name_of,
+        split_at_quotes=_split_at_quotes,
     )
+
+
+def _split_at_quotes(text: str) -> list[str]:
+    """Every second part stood in backticks. A command's own backticks leave the text whole."""
+    parts = re.split(r"(?<![^\s(])`([^`]+)`(?![^\s.,:;?)])", text)
+    return [text] if any("`" in part for part in parts) else parts
 
 
 def _name_of(directory: Path, file: str) -> str:

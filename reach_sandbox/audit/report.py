@@ -34,9 +34,13 @@ class Finding(Struct, frozen=True):
     after: Verdict | None = None
     """Its verdict under the policy at hand."""
 
+    def verdicts(self) -> list[Verdict]:
+        """One only, where just the example's grant or limits differ."""
+        return list(dict.fromkeys(filter(None, (self.before, self.after))))
+
     def judged(self) -> str:
         """How the example fared: `ask -> allow, for ops`."""
-        verdicts = " -> ".join(filter(None, (self.before, self.after)))
+        verdicts = " -> ".join(self.verdicts())
         return ", ".join(filter(None, (verdicts, self.subject and f"for {self.subject}")))
 
 

@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from typer import Option
 
 from reach_sandbox.audit.auditor import Auditor
-from reach_sandbox.audit.report import Finding, Report
+from reach_sandbox.audit.report import Finding, Report, seen_from
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Workspace
 from reach_sandbox.cli.printing import say, say_json
@@ -81,7 +81,8 @@ def _write_page(report: Report, file: str) -> None:
 
 
 def _describe(finding: Finding) -> Iterator[str]:
-    place = f"{finding.origin}: " if finding.origin else ""
+    origin = finding.origin
+    place = f"{seen_from(Path.cwd(), origin.file)}:{origin.line}: " if origin else ""
     yield f"{place}{finding.severity}: {finding.message} [{finding.code}]"
     if finding.example:
         notes = finding.judged()
