@@ -33,7 +33,7 @@ _MESSAGES = {
     Topic.ALLOW: ("{} allows more than before", "{} is gone, or allows less"),
     Topic.RESTRICTION: ("{} is gone, or stops less", "{} stops more than before"),
     Topic.ASK: ("{} asks where `otherwise` denied", "{} no longer asks where `otherwise` denies"),
-    Topic.SHARING: ("a line is no longer held back for sharing what {} granted",),
+    Topic.SHARING: ("{} no longer holds back a line whose other parts would share its grant",),
     Topic.DOUBT: ("{} asks when in doubt, even about a line denied for sharing a grant",),
     Topic.OTHERWISE: ("{} asks where it denied", "{} denies where it asked"),
     Topic.ISOLATION: ("{} is lower, on hosts without namespaces", "{} is higher"),
@@ -41,6 +41,8 @@ _MESSAGES = {
     Topic.PROGRAMS: ("`programs` says something else about {}",) * 2,
 }
 _LIMITED = "ls"
+_NO_EXAMPLE = "none of the commands tried shows it"
+_TOO_MANY = "too many changes to try each"
 
 
 def compare(auditor: Auditor, old: Policy, new: Policy) -> Report:
@@ -96,8 +98,10 @@ def _examine(gaps: Iterable[Gap], search: Search, looser: bool) -> Iterator[Find
         message = _MESSAGES[gap.topic][not looser].format(gap.about)
         if witness := search.witness(gap):
             finding = _shown_by(witness, message, looser)
+        elif gap.topic is Topic.ISOLATION:  # it bears on approved code too, whatever the verdict
+            finding = _finding(Change.LOOSER if looser else Change.TIGHTER, message)
         else:
-            why = "too many changes to try each" if search.is_spent else "no example found"
+            why = _TOO_MANY if search.is_spent else _NO_EXAMPLE
             change = Change.UNPROVEN if looser else Change.MAYBE_TIGHTER
             finding = _finding(change, f"not ruled out: {message} ({why})")
         yield structs.replace(finding, origin=gap.origin)

@@ -13,11 +13,19 @@ import yaml
 from msgspec import Struct
 
 from reach_sandbox.audit.diff_side import Audience, Side
-from reach_sandbox.audit.samples import quoted, rule_samples, samples
+from reach_sandbox.audit.samples import command_line, quoted, rule_samples, samples
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.effects.programs import _read, _yaml_files
 from reach_sandbox.policy.model import Verdict
-from reach_sandbox.policy.rules import EffectPattern, Isolation, Keyword, Origin, Policy, Rule
+from reach_sandbox.policy.rules import (
+    CommandPattern,
+    EffectPattern,
+    Isolation,
+    Keyword,
+    Origin,
+    Policy,
+    Rule,
+)
 
 _UNCOVERED = ("rm example", "python3 script.py", "curl https://example.com/", "sudo true")
 
@@ -78,6 +86,8 @@ def new_under_deny(strict: Side, lax: Side, verdict: Verdict) -> Iterator[tuple[
 def _lines(rule: Rule, other: Side) -> Iterator[str]:
     """Where a rule outdoes its counterpart only in what that leaves out, look there."""
     yield from rule_samples(rule)
+    if rule.verdict is not Verdict.ALLOW and isinstance(rule.pattern, CommandPattern):
+        yield f"{command_line(rule.pattern)} example"  # it matches longer commands too
     for counterpart in other.like(rule):
         for exception in counterpart.exceptions:
             yield from samples(exception)

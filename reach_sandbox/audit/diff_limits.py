@@ -32,7 +32,7 @@ def limit_changes(old: Limits, new: Limits) -> Iterator[LimitChange]:
             continue
         usual = getattr(bounds_for(Limits(), old), name) or math.inf
         above = f", above the default of {_shown(name, usual)}" if now > usual else ""
-        yield LimitChange(now > usual, f"`{name}` is now {_shown(name, now)}{above}")
+        yield LimitChange(now > usual, f"`{name}` is now at most {_shown(name, now)}{above}")
 
 
 def _shown(name: str, amount: float) -> str:

@@ -25,10 +25,10 @@ def sharing_gaps(strict: Side, lax: Side) -> Iterator[Gap]:
     refusals = cache(partial(Refusals, lax))
     for rule in filter(gives_access, strict.allows):
         audience = strict.audience(rule)
-        if _is_granted_alike(rule, strict, lax):
+        if alike := _is_granted_alike(rule, strict, lax):
             audience = lax.lacks(rule, audience, lax.covering.covers)
         audience = lax.leaves_open(rule, audience)
-        if audience and (audience := audience & refusals().may_allow(rule)):
+        if audience and (audience := audience & refusals().may_allow(rule, alike)):
             yield gap_at(Topic.SHARING, rule, audience, partial(_shared_lines, rule, lax))
 
     givers = [rule for rule in strict.allows if _may_go_beyond(rule)]
@@ -36,7 +36,7 @@ def sharing_gaps(strict: Side, lax: Side) -> Iterator[Gap]:
     for rule in givers:
         held_back |= strict.audience(rule)
     for rule, audience in new_under_deny(strict, lax, Verdict.DENY):
-        if audience := audience & held_back:
+        if (audience := audience & held_back) and (audience := audience & refusals().doubt(rule)):
             yield gap_at(Topic.DOUBT, rule, audience, partial(_doubtful_lines, rule, givers, lax))
 
 

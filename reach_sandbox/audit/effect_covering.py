@@ -30,7 +30,9 @@ class EffectCovering:
         (top, shape), (base, rest) = self._split(wide), self._split(narrow)
         if (top, shape, wide.recursive) == (base, rest, narrow.recursive):
             return wide.target != Keyword.WORKSPACE or narrow.kind is Kind.READ
-        if shape != _TREE or not within(territory.trusted(base), territory.trusted(top)):
+        if not _spans(wide, narrow, shape, rest):
+            return False
+        if not within(territory.trusted(base), territory.trusted(top)):
             return False
         names_git = ".git" in base + rest
         if wide.target != Keyword.WORKSPACE:
@@ -46,7 +48,8 @@ class EffectCovering:
             return True
         tops = (top, os.path.realpath(top))
         spellings = (base, os.path.realpath(base))
-        return shape == _TREE and all(any(within(path, one) for one in tops) for path in spellings)
+        beneath = all(any(within(path, one) for one in tops) for path in spellings)
+        return beneath and _spans(wide, narrow, shape, rest)
 
     def _split(self, pattern: EffectPattern) -> tuple[str, str]:
         if pattern.target == Keyword.WORKSPACE:
@@ -73,6 +76,15 @@ def _covers(
         return glob_covers(wide.target.lower(), narrow.target.lower())
     # That the workspace lies in home, or in /srv, is true of this one only.
     return _start(wide.target) == _start(narrow.target) and by_path(wide, narrow)
+
+
+def _spans(wide: EffectPattern, narrow: EffectPattern, shape: str, rest: str) -> bool:
+    """Whether `shape` matches all that `rest` does, from the same directory or one above."""
+    depth, _, name = shape.rpartition("/")
+    last = rest.rpartition("/")[2]
+    # A whole tree, or an effect on one, reaches files of any name.
+    by_name = last and not (wide.recursive or narrow.recursive or "**" in last or "[" in name)
+    return shape == _TREE or bool(by_name and depth == _TREE and glob_covers(name, last))
 
 
 def _start(target: str) -> str:

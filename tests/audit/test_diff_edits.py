@@ -10,6 +10,7 @@ from reach_sandbox.audit.diff import compare
 from world import REACH, json_lines
 
 CURL = "{allow: curl *, grant: {net: api.example.com}}"
+PUSH = "{allow: git push *, grant: {net: github.com, credentials: true}}"
 RESTART = "{allow: systemctl restart *, grant: {unconfined: true}}"
 
 
@@ -42,10 +43,14 @@ def diff(world):
         (rules("allow: {delete: build/a}"), rules("allow: {delete: build}")),
         (rules(), rules("allow: {net: api.example.com}")),
         (rules(), rules(RESTART)),
-        (rules(), rules(CURL)),
-        (rules(), rules("{allow: git push *, grant: {net: github.com, credentials: true}}")),
+        (rules(CURL), rules("{allow: curl *, grant: {net: [api.example.com, example.org]}}")),
+        (rules(PUSH.replace("*", "origin *")), rules(PUSH)),
+        (rules("allow: {net: api.example.com}"), rules("allow: {net: '*.example.com'}")),
+        (rules("deny: {delete: '**/*.log'}"), rules("deny: {delete: '*.log'}")),
+        (rules("allow: {delete: logs/*.log}"), rules("allow: {delete: '**/*.log'}")),
+        (rules(PUSH, "deny: rm", base="readonly"), rules(PUSH, base="readonly")),
+        (rules(), rules(PUSH)),
         (rules(), rules("{allow: ./deploy.sh *, grant: {net: any}}")),
-        (rules(base="readonly"), rules("ask: make", base="readonly")),
         (rules(base="readonly"), rules()),
         (rules(), rules(base="confined")),
         (rules(more="protected: [data]"), rules()),
@@ -58,11 +63,9 @@ def diff(world):
         ),
     ],
 )
-def test_an_edit_is_looser_and_undoing_it_is_tighter(diff, strict, lax):
+def test_an_edit_is_looser_and_undoing_it_is_tighter(diff, world, strict, lax):
+    world.write("deploy.sh", "").chmod(0o755)
     for report, outcome in ((diff(strict, lax), "looser"), (diff(lax, strict), "tighter")):
-        if "ask: make" in lax and outcome == "tighter":
-            assert not report.passed  # a job may start make by itself again
-            continue
         assert report.outcome == outcome, report.findings
         assert report.passed == (outcome == "tighter")
         assert any(one.code == outcome and one.example for one in report.findings)
@@ -109,6 +112,37 @@ def test_removing_a_grant_frees_the_lines_that_would_have_shared_it(diff):
     report = diff(rules("{allow: make, grant: {net: any}}"), rules("allow: make"))
     assert report.outcome == "mixed"
     assert report.findings[0].example == "make; touch example"
+
+
+def test_removing_an_allow_rule_frees_its_commands_that_never_needed_the_grant(diff):
+    report = diff(rules(CURL), rules())
+    assert (report.outcome, report.findings[0].example) == (
+        "mixed",
+        "curl --version; touch example",
+    )
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow"),
+    [
+        (CURL.replace("api.example.com", "[api.example.com, example.org]"), CURL),
+        ("allow: {net: '*.example.com'}", "allow: {net: api.example.com}"),
+    ],
+)
+def test_fewer_hosts_do_not_pass_if_another_command_may_now_share_them(diff, wide, narrow):
+    other = "{allow: make, grant: {net: api.example.com}}"
+    assert not diff(rules(wide, other), rules(narrow, other)).passed
+
+
+def test_an_ask_rule_is_looser_than_denying_by_default(diff):
+    report = diff(rules("allow: make", base="readonly"), rules("ask: make", base="readonly"))
+    found = report.findings[0]
+    assert (report.outcome, found.example, found.after) == ("mixed", "make example", "ask")
+
+
+def test_lower_isolation_is_looser_even_where_all_code_asks(diff):
+    assert diff(rules(), rules(more="isolation: none")).outcome == "looser"
+    assert diff(rules(more="isolation: none"), rules(more="isolation: basic")).outcome == "tighter"
 
 
 def test_a_limit_above_the_default_is_looser(diff):

@@ -28,12 +28,14 @@ PATTERNS = [
     *({"read": one} for one in ("any", "env files", "/srv", "/srv/data", "notes.txt")),
     *({"write": one} for one in ("any", "workspace", "build", "/srv", "/srv/data", "**", ".git")),
     *({"delete": one} for one in ("any", "workspace", "build", "build/**", "build/a", "*.log")),
+    *({"delete": one} for one in ("**/*.log", "build/*.log", "build/x*")),
     *({"net": one} for one in ("any", "*.example.com", "api.example.com", "other.org")),
     *({"code": "any"}, {"system": "any"}, {"delete": "build", "recursive": True}),
     {"write": "/srv", "new": True},
 ]
 GRANTS = [
     *({"net": one} for one in ("any", "*.example.com", "api.example.com", "api.example.com:443")),
+    {"net": ["api.example.com", "other.org"]},
     *({kind: path} for kind in ("read", "write") for path in ("/srv", "/srv/data")),
     *({"unconfined": True}, {"env": "MODE"}, {"secret": "API_TOKEN"}, {"credentials": True}),
 ]
@@ -54,7 +56,7 @@ cat notes.txt|cat .env|cat /srv/x|cat /srv/data/x|cat $(cat f)|grep -r x /srv|ec
 tool|tool run|tool $(cat f)|tap run|./run.sh|./make test|sudo ls|sudo make test|python3 x.py
 systemctl restart app|systemctl restart db|kubectl --context=prod get pods|kubectl get prod
 touch x|touch build/x|touch .env|echo > /srv/x|echo > /srv/data/x|echo > .git/config|touch $(cat f)
-git clean -f|tool run $API_TOKEN|$(cat f) run
+rm build/x.log|rm -r x.log|sudo make $(cat f)|git clean -f|tool run $API_TOKEN|$(cat f) run
 """.strip().replace("\n", "|").split("|")  # fmt: skip
 RECORDED = [
     json.loads(line)["command"]
@@ -86,7 +88,7 @@ def edited(policy, rng):
         nearby = PATTERNS.index(rule[verdict]) + rng.choice([-2, -1, 1, 2])
         rules.append(rule | {verdict: PATTERNS[nearby % len(PATTERNS)]})
     elif how < 0.85:
-        key = rng.choice(["for", "except", "grant" if verdict == "allow" else "for"])
+        key = rng.choice(["for", "except", *["grant"] * (3 if verdict == "allow" else 0)])
         values = {"for": ["ann", "ops"], "except": PATTERNS, "grant": GRANTS}[key]
         if rule.pop(key, None) is None or rng.random() < 0.5:
             rule[key] = rng.choice(values)
