@@ -65,7 +65,9 @@ def _settle(database: Database, owner: sqlite3.Row, folder: Path) -> None:
     for note in folder.glob("*.note"):
         begun |= read_note(str(note))
     unfinished = database.execute(
-        "SELECT * FROM jobs WHERE id > ? AND owner = ?", (owner["after_job"], owner["name"])
+        # A sealed job was finished. To settle it again would seal whatever was done to it since.
+        f"SELECT * FROM jobs WHERE id > ? AND owner = ? AND ({trail.LATEST_SEAL}) IS NULL",
+        (owner["after_job"], owner["name"]),
     )
     for row in unfinished.fetchall():
         result = rows.load_result(row, database.state)

@@ -66,7 +66,8 @@ def _missing(database: Database) -> Iterator[Damage]:
     yield from (Damage(job, f"job {job} was removed") for job in sorted(gone))
     last = trail.collected_upto(database)
     known = """
-        SELECT id FROM jobs WHERE id > ?1 UNION SELECT job FROM trail WHERE job > ?1
+        SELECT id FROM jobs WHERE id > ?1
+        UNION SELECT job FROM trail WHERE job > ?1 AND typeof(job) = 'integer'
         UNION SELECT seq + 1 FROM sqlite_sequence WHERE name = 'jobs' ORDER BY 1"""
     for (job,) in database.execute(known, (last,)):
         if job > last + 1:

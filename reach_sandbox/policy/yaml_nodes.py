@@ -14,7 +14,7 @@ from reach_sandbox.policy.rules import Origin
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _DEEPEST = 16
-_RULE_START = re.compile(r"\s- +\{?(?:deny|ask):", re.IGNORECASE)
+_RULE_START = re.compile(r"\s- +\{?(?:deny\b|ask:)", re.IGNORECASE)
 _QUOTE_IT = "put quotes around a value that begins with * or holds ': ', and indent with spaces"
 
 

@@ -53,6 +53,12 @@ def collect(world):
         ("DELETE FROM jobs WHERE id = 1; DELETE FROM trail WHERE job = 1", "link 2 of the chain"),
         ("UPDATE trail SET at = 'noon', event = 'removed' WHERE seq = 4", "link 4 of the chain"),
         ("DELETE FROM trail WHERE job = 6", "job 6 has no seal"),
+        ("UPDATE trail SET job = 'x' WHERE seq = 3", "link 3 of the chain"),
+        (
+            "UPDATE jobs SET owner = 'x', subject = 'ann' WHERE id = 3;"
+            "INSERT INTO owners VALUES ('x', '', 0)",
+            "job 3 was edited",
+        ),
     ],
 )
 def test_tampering_is_found_and_gc_does_not_hide_it(ledger, statements, problem, gc_afterwards):
