@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from reach_sandbox.audit.launchpads import Launchpad, Launchpads
-from reach_sandbox.audit.runners import CODE_ARGUMENTS, runs_any_code, runs_the_workspace
+from reach_sandbox.audit.runners import (
+    code_arguments,
+    runs_any_code,
+    runs_the_workspace,
+    writing_arguments,
+)
 from reach_sandbox.audit.samples import command_line, instance, rule_samples
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Effect, Kind, Part, Scene
@@ -34,6 +39,8 @@ class Danger(Struct, frozen=True):
     """Shell lines that may show it. Only the judge can confirm one."""
     exhaustive: bool = False
     """If the policy refuses all of `lines`, another rule has closed the hole."""
+    kinds: tuple[Kind, ...] = ()
+    """A line shows it only if it has one of these effects."""
 
 
 class Dangers:
@@ -59,14 +66,20 @@ class Dangers:
             words = (pattern.program, *pattern.words)
             any_code = runs_any_code(words, self._programs)
             editable = runs_the_workspace(words, self._programs)
-            with_code = tuple(command_line(pattern, one) for one in CODE_ARGUMENTS)
+            ways = code_arguments(words, self._programs)
+            with_code = tuple(command_line(pattern, one) for one in ways)
+            if grant.unconfined:
+                yield from self._of_free_writing(pattern)
         else:
             any_code, editable, with_code = pattern.kind is Kind.CODE, False, lines
 
         if grant.unconfined and any_code:
             message = f"{pattern} runs any code, outside the sandbox"
             advice = "spell out the arguments, or grant paths and hosts in place of unconfined"
-            yield Danger("unconfined-code", message, advice, with_code)
+            # What find starts is judged on its own, so this rule alone may not let it run.
+            nests = isinstance(pattern, CommandPattern) and pattern.program == "find"
+            kinds = (Kind.CODE, Kind.SYSTEM)
+            yield Danger("unconfined-code", message, advice, with_code, nests, kinds)
         elif grant.unconfined and isinstance(pattern, EffectPattern):
             message = f"any program that has the effect {pattern} leaves the sandbox"
             yield Danger("unconfined-code", message, "grant unconfined to one command", lines)
@@ -82,12 +95,24 @@ class Dangers:
         for socket in filter(_CONTROL_SOCKET.fullmatch, grant.socket):
             message = f"{socket} starts programs outside the sandbox for whoever connects"
             if any_code or editable or not _is_exact(rule):
-                yield Danger("control-socket", message, "grant it to exact commands only", lines)
+                advice = "grant it to exact commands only"
+                yield Danger(
+                    "control-socket", message, advice, with_code if any_code else lines, any_code
+                )
         for tree in self._territory.granted(grant.write):
             for place in self._launchpads.touching(tree):
                 # Git's hooks are opened only by a grant that names them.
                 if "/.git/" not in place.path or ".git" in tree:
                     yield _writable(place, lines, exhaustive=False)
+
+    def _of_free_writing(self, pattern: CommandPattern) -> Iterator[Danger]:
+        words = (pattern.program, *pattern.words)
+        if ways := writing_arguments(words, self._programs, "~/.bashrc"):
+            message = f"{pattern} writes any file, outside the sandbox: a shell's start-up file too"
+            advice = "grant write on the paths that it needs, in place of unconfined"
+            lines = tuple(command_line(pattern, one) for one in ways)
+            kinds = (Kind.WRITE, Kind.DELETE)
+            yield Danger("writable-startup-file", message, advice, lines, True, kinds)
 
     def _of_writing(self, rule: Rule, pattern: EffectPattern) -> Iterator[Danger]:
         territory = self._territory

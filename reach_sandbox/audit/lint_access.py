@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from reach_sandbox.audit.dangers import Danger, Dangers, opens_network, secrets_of
 from reach_sandbox.audit.lint_case import Case, cited
 from reach_sandbox.audit.report import Finding, Severity
 from reach_sandbox.audit.samples import command_line
+from reach_sandbox.effects import analyze
 from reach_sandbox.effects.model import Kind
+from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.model import Decision, Verdict
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Rule
 
@@ -22,29 +25,36 @@ def dangerous_rules(case: Case) -> Iterator[Finding]:
         by_code: dict[str, list[Danger]] = defaultdict(list)
         for danger in dangers.of(rule):
             by_code[danger.code].append(danger)
-        if by_code and case.side.leaves_open(rule, case.side.audience(rule)):
+        if by_code and not _is_restricted(case, rule):
             yield from filter(None, (_worst(case, rule, alike) for alike in by_code.values()))
     yield from _leaks_between_rules(case)
+
+
+def _is_restricted(case: Case, allow: Rule) -> bool:
+    return any(
+        case.binds_all(other, allow) and case.side.covering.overrides(other, allow)
+        for other in case.restrictions.candidates(allow)
+    )
 
 
 def _worst(case: Case, rule: Rule, alike: list[Danger]) -> Finding | None:
     """One finding for a rule and a code: `{write: any}` opens dozens of start-up files."""
     code = alike[0].code
     severity = Severity.WARNING if code == "unconfined-workspace-code" else Severity.ERROR
-
-    def shows(decision: Decision, matching: list[Rule]) -> bool:
-        if decision.verdict is not Verdict.ALLOW or rule not in matching:
-            return False
-        wants_code = code == "unconfined-code" and isinstance(rule.pattern, CommandPattern)
-        return not wants_code or any(one.kind is Kind.CODE for one in decision.effects)
-
     for danger in alike:
         finding = Finding(code, severity, danger.message, rule.origin, danger.suggestion)
+        shows = partial(_bears_out, danger, rule)
         if shown := case.confirmed(finding, [rule], danger.lines, shows):
             return shown
         if not danger.exhaustive or case.is_spent:
             return finding
     return None
+
+
+def _bears_out(danger: Danger, rule: Rule, decision: Decision, matching: list[Rule]) -> bool:
+    if decision.verdict is not Verdict.ALLOW or rule not in matching:
+        return False
+    return not danger.kinds or any(effect.kind in danger.kinds for effect in decision.effects)
 
 
 def _leaks_between_rules(case: Case) -> Iterator[Finding]:
@@ -82,20 +92,26 @@ def missing_grants(case: Case) -> Iterator[Finding]:
         pattern = rule.pattern
         if rule.verdict is not Verdict.ALLOW or rule.grant or isinstance(pattern, EffectPattern):
             continue
-        if case.is_spent or not (usage := case.programs.get(pattern.program)) or usage.reader:
+        line = command_line(pattern, ["example"])
+        if case.is_spent or not case.programs.get(pattern.program) or not _goes_beyond(line, case):
             continue
         message = f"{cited(rule)} does not allow its command, which needs more than the workspace"
         advice = "add the grant that `reach check` suggests for the example"
         finding = Finding("missing-grant", Severity.WARNING, message, rule.origin, advice)
-        line = command_line(pattern, ["example"])
         if shown := case.confirmed(finding, [rule], [line], _lacks_a_grant):
             yield shown
 
 
-def _lacks_a_grant(decision: Decision, matching: list[Rule]) -> bool:
-    if decision.verdict is Verdict.ALLOW or any(one.verdict != Verdict.ALLOW for one in matching):
+def _goes_beyond(line: str, case: Case) -> bool:
+    try:
+        parts = analyze(line, case.scene, case.programs).parts
+    except ReachError:
         return False
+    kinds = {effect.kind for part in parts for effect in part.effects}
+    return bool(kinds & {Kind.NET, Kind.SYSTEM}) or any(part.needs_unconfined for part in parts)
+
+
+def _lacks_a_grant(decision: Decision, matching: list[Rule]) -> bool:
     # With a grant from another rule, the example may merely name the wrong host.
-    beyond = any(one.kind in (Kind.NET, Kind.SYSTEM) for one in decision.effects)
-    beyond |= any(part.needs_unconfined for part in decision.analysis.parts)
-    return beyond and not any(one.grant for one in matching)
+    explained = any(one.verdict is not Verdict.ALLOW or one.grant for one in matching)
+    return decision.verdict is not Verdict.ALLOW and not explained

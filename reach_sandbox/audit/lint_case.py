@@ -15,9 +15,9 @@ from reach_sandbox.policy.model import Decision
 from reach_sandbox.policy.rules import Policy, Rule
 
 # Judging a line takes time in proportion to the rules, so the larger a policy, the fewer lines.
-_EFFORT = 200_000
-_LEAST_LINES = 100
-_LINES_A_JUDGE = 60
+_EFFORT = 50_000
+_LEAST_LINES = 40
+_LINES_A_JUDGE = 12
 
 Shows = Callable[[Decision, list[Rule]], bool]
 """Whether a decision, with the rules that had a say in it, bears a finding out."""
@@ -26,18 +26,23 @@ Shows = Callable[[Decision, list[Rule]], bool]
 class Case:
     def __init__(self, auditor: Auditor, policy: Policy) -> None:
         self.policy, self.scene = policy, auditor.scene
-        self._auditor, self._subjects = auditor, subjects_of(policy)
+        self.auditor, self._subjects = auditor, subjects_of(policy)
         self.side = Side(policy, self._subjects, self.scene)
         self.programs = self.side.covering.programs
         all_count = policy.name in SHIPPED or is_shipped(policy.name)
         self.rules = [one for one in policy.rules if all_count or not is_shipped(one.origin.file)]
         """Those that are the author's to mend."""
+        self.restrictions = self.side.covering.index(self.side.restrictions)
         self._lines_left = max(_LEAST_LINES, _EFFORT // (len(policy.rules) + 50))
         self._judge = cache(self._make_judge)
 
     @property
     def is_spent(self) -> bool:
         return self._lines_left <= 0
+
+    def binds_all(self, other: Rule, rule: Rule) -> bool:
+        """Whether `other` binds everyone whom `rule` does."""
+        return not self.side.audience(rule) & ~self.side.audience(other)
 
     def confirmed(
         self, finding: Finding, rules: Iterable[Rule], lines: Iterable[str], shows: Shows
@@ -66,7 +71,7 @@ class Case:
 
     def _make_judge(self, subject: str) -> Judge:
         self._lines_left -= _LINES_A_JUDGE
-        return self._auditor.judge(self.policy, subject)
+        return self.auditor.judge(self.policy, subject)
 
 
 def cited(rule: Rule) -> str:

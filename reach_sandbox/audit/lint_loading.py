@@ -125,7 +125,8 @@ class _Survey:
         links = [link for link in links if link.origin not in known]
         for _ in range(_MOST_CYCLES):
             try:
-                return load._refuse_role_cycles(tuple(links))
+                load._refuse_role_cycles(tuple(links))
+                break
             except PolicyError as error:
                 self.findings.append(_finding(error))
                 links = [link for link in links if link.origin != error.origin]

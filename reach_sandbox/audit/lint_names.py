@@ -41,7 +41,7 @@ class _Names:
         elif "/" in program:
             if not os.path.exists(absolute(program, scene.workspace or scene.cwd, scene.home)):
                 yield from self._note("unknown-program", rule, f"{program} does not exist")
-        elif program not in self._installed and not is_runner(program):
+        elif not (program in self._installed or is_runner(program) or program in self._shipped):
             if meant := self._programs.nearest(program):
                 yield self._typo("program", rule, pattern, program, meant)
             else:
@@ -103,6 +103,12 @@ class _Names:
             with suppress(OSError):
                 names.update(os.listdir(directory))
         return names
+
+    @cached_property
+    def _shipped(self) -> set[str]:
+        """Programs that the shipped rules name exist, if not on this machine."""
+        patterns = (rule.pattern for rule in self._case.auditor.load("readonly").rules)
+        return {one.program for one in patterns if isinstance(one, CommandPattern)}
 
     @cached_property
     def _programs(self) -> Vocabulary:

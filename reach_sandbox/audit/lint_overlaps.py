@@ -36,14 +36,13 @@ class _Overlaps:
         self._position = {id(rule): at for at, rule in enumerate(rules)}
         self._last_in_file = {rule.origin.file: at for at, rule in enumerate(rules)}
         self._first = {_meaning(rule): rule for rule in reversed(rules)}
-        self._restrictions = self._covering.index(self._side.restrictions)
 
     def repeated(self, rule: Rule) -> Finding | None:
         first = self._first[_meaning(rule)]
         return None if first is rule else self._duplicate(rule, first)
 
     def overruled(self, rule: Rule) -> Finding | None:
-        for other in self._rivals(rule, self._restrictions.candidates(rule)):
+        for other in self._rivals(rule, self._case.restrictions.candidates(rule)):
             if rule.verdict is Verdict.ASK:
                 wins = other.verdict is Verdict.DENY and self._covering.covers(other, rule)
             else:  # under an ask rule, a grant still says what a yes gives
@@ -70,10 +69,10 @@ class _Overlaps:
 
     def _rivals(self, rule: Rule, candidates: Iterator[Rule]) -> Iterator[Rule]:
         """Those that bind all whom it binds. A file is not at fault for one that extends it."""
-        audience, last = self._side.audience(rule), self._last_in_file[rule.origin.file]
+        last = self._last_in_file[rule.origin.file]
         for other in candidates:
             known_to_it = other is not rule and self._position[id(other)] <= last
-            if known_to_it and not audience & ~self._side.audience(other):
+            if known_to_it and self._case.binds_all(other, rule):
                 yield other
 
     def _duplicate(self, rule: Rule, first: Rule) -> Finding:

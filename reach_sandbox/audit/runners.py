@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.arguments import GENERIC, Arguments
@@ -11,17 +11,15 @@ from reach_sandbox.effects.usage import WRAPPER_ROLES
 from reach_sandbox.effects.words import known
 from reach_sandbox.policy.paths import is_glob
 
-CODE_ARGUMENTS = (
-    ("anything",),
-    ("-f", "anything"),
-    ("-c", "anything"),
-    (".", "-exec", "./anything", ";"),
-    ("-c", "core.pager=./anything", "log"),
-    ("run", "--privileged", "anything"),
-    ("--unknown-option",),
-)
-"""Ways to hand a program code. The judge tells which of them, if any, a program takes."""
-
+_CODE_ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
+    "find": [(".", "-exec", "./anything", ";")],
+    "git": [("-c", "core.pager=./anything", "log")],
+    "tar": [("-xf", "any.tar", "--to-command=./anything")],
+    "rsync": [("-e", "./anything", "a", "host:b")],
+    **{name: [("run", "--privileged", "anything")] for name in ("docker", "podman", "nerdctl")},
+}
+_USUAL_CODE_ARGUMENTS = [("anything",), ("-f", "anything"), ("-c", "anything")]
+_WRITING_ROLES = {"write", "output", "edit", "destination", "new-name", "link-name", "into"}
 _CODE_ROLES = WRAPPER_ROLES | {"script", "phrase", "sed", "awk"}
 # Knowledge of programs calls these `code`, as it does any program that it lacks.
 _INTERPRETER = re.compile(
@@ -67,6 +65,31 @@ def runs_the_workspace(words: Sequence[str], programs: Programs) -> bool:
     if _INTERPRETER.fullmatch(name) and name != "ssh" and not read.flags & {"-c", "-e", "--eval"}:
         return any(not str(script).startswith(("/", "~")) for script in read.operands[:1])
     return bool(_BUILDER.fullmatch(name)) and "--version" not in read.flags
+
+
+def code_arguments(words: Sequence[str], programs: Programs) -> list[Sequence[str]]:
+    """Ways to hand the program code. The judge tells which of them, if any, it takes."""
+    program, *rest = _unwrapped(words, programs)
+    own = _CODE_ARGUMENTS.get(os.path.basename(program), [])
+    # `docker run *` has its subcommand already.
+    return [one[1:] if rest[:1] == [one[0]] else one for one in own] or [*_USUAL_CODE_ARGUMENTS]
+
+
+def writing_arguments(words: Sequence[str], programs: Programs, path: str) -> list[Sequence[str]]:
+    """Ways to make it write `path`, if the pattern lets the caller choose what it writes."""
+    program, *rest = _unwrapped(words, programs)
+    usage = programs.get(os.path.basename(program))
+    if not usage or "*" not in rest:
+        return []
+    if usage.syntax == "find":
+        return [(".", "-fprint", path)]
+    read = Arguments(usage, rest[: rest.index("*")])
+    roles = read.usage.behaviour(read.flags).operands
+    found: list[Sequence[str]] = []
+    if rest[-1] == "*" and _WRITING_ROLES & {*roles.first, roles.repeated, *roles.last}:
+        found += [("anything", path), (path,)]
+    flags = (name for name, flag in read.usage.flags.items() if flag.role in _WRITING_ROLES)
+    return found + [(name, path, "anything") for name in islice(flags, 2)]
 
 
 def is_runner(program: str) -> bool:
