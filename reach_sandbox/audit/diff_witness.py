@@ -20,8 +20,8 @@ _SUBJECTS_A_GAP = 3
 _LINES_A_GAP = 60
 # Judging a line takes time in proportion to the rules. So fewer are tried as the rules grow, or
 # a policy in which everything changed would take n² steps.
-_EFFORT = 120_000
-_LEAST_LINES = 60
+_EFFORT = 40_000
+_LEAST_LINES = 40
 _LINES_A_JUDGE = 8
 
 
@@ -41,7 +41,7 @@ class Search:
     def __init__(self, auditor: Auditor, strict: Side, lax: Side, subjects: list[str]) -> None:
         self._auditor, self._strict, self._lax, self._subjects = auditor, strict, lax, subjects
         rules = max(len(strict.policy.rules), len(lax.policy.rules))
-        self._lines_left = max(_LEAST_LINES, _EFFORT // (rules + 100))
+        self._lines_left = max(_LEAST_LINES, _EFFORT // (rules + 25))
         self._judges = cache(self._make_judges)
         self._granter = Granter(lax.covering.territory)
 
