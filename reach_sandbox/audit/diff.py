@@ -34,7 +34,6 @@ _MESSAGES = {
     Topic.RESTRICTION: ("{} is gone, or stops less", "{} stops more than before"),
     Topic.ASK: ("{} asks where `otherwise` denied", "{} no longer asks where `otherwise` denies"),
     Topic.SHARING: ("{} no longer holds back a line whose other parts would share its grant",),
-    Topic.DOUBT: ("{} asks when in doubt, even about a line denied for sharing a grant",),
     Topic.OTHERWISE: ("{} asks where it denied", "{} denies where it asked"),
     Topic.ISOLATION: ("{} is lower, on hosts without namespaces", "{} is higher"),
     Topic.PROTECTED: ("{} is no longer protected", "{} is now protected"),

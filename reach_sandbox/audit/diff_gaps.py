@@ -39,8 +39,6 @@ class Topic(StrEnum):
     """`lax` has an ask rule where `strict` leaves it to `otherwise: deny`."""
     SHARING = "sharing"
     """`strict` has a grant that `lax` lacks, and that held back the lines that would share it."""
-    DOUBT = "doubt"
-    """`lax` has a rule that asks when in doubt, and so may answer for a denied line."""
     OTHERWISE = "otherwise"
     ISOLATION = "isolation"
     PROTECTED = "protected"

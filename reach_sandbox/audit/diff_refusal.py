@@ -51,18 +51,6 @@ class Refusals:
             return self._given_elsewhere(_host(pattern.target), rule)
         return self._needs[pattern.kind] | self._any_command
 
-    def doubt(self, deny: Rule) -> Audience:
-        """For whom allow rules may cover a command that leaves the deny rule in doubt."""
-        pattern = deny.pattern
-        if not isinstance(pattern, CommandPattern):
-            return self._side.everyone
-        audience = self._needs[Kind.CODE]  # its program is an unknown word
-        if set(pattern.words) - {"*"}:
-            any_use = structs.replace(pattern, words=("*",))
-            audience |= self._by_effects(any_use) | self._by_command(any_use, None)
-            audience |= self._may_elevate
-        return audience
-
     def _add(self, rule: Rule, audience: Audience) -> None:
         pattern, grant = rule.pattern, rule.grant or NOTHING
         for address in grant.net:

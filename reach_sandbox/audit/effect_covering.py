@@ -1,6 +1,7 @@
 """Whether one pattern on effects matches all that another does."""
 
 import os
+import re
 from collections.abc import Callable
 
 from reach_sandbox.audit.command_covering import glob_covers
@@ -72,6 +73,8 @@ def _covers(
         return True
     if narrow.target == Keyword.ANY:
         return False
+    if wide.kind is Kind.NET and wide.target[0].isdigit() and re.search("[a-zA-Z]", narrow.target):
+        return False  # the sandbox takes `10.*` for addresses, and never for 10.example.com
     if wide.kind not in PATH_KINDS:
         return glob_covers(wide.target.lower(), narrow.target.lower())
     # That the workspace lies in home, or in /srv, is true of this one only.

@@ -24,7 +24,7 @@ def load_errors(first: ReachError, source: str, home: str) -> list[Finding]:
     """`first` is what loading `source` raised."""
     survey = _Survey(home)
     survey.findings.append(_finding(first))
-    top = load._locate(source, ".", home) if source and "\0" not in source else ""
+    top = load.locate(source, ".", home) if source and "\0" not in source else ""
     if os.path.isfile(top):  # a pipe cannot be read again
         survey.visit(top)
     return survey.findings
@@ -47,7 +47,7 @@ class _Survey:
             for layer in self._pieces(path, named_at):
                 roles += layer.roles
                 for base in layer.extends:
-                    found = load._locate(base.name, os.path.dirname(real), self._home)
+                    found = load.locate(base.name, os.path.dirname(real), self._home)
                     pending.append((found, base.origin))
                 for named in layer.programs:
                     self._check_knowledge(named)
@@ -55,7 +55,7 @@ class _Survey:
 
     def _pieces(self, path: str, named_at: Origin | None) -> list[Layer]:
         try:
-            return [load._read(path, named_at).layer]
+            return [load.read_file(path, named_at).layer]
         except PolicyError as error:
             self.findings.append(_finding(error))
             first = error.origin
@@ -87,10 +87,10 @@ class _Survey:
             root = yaml_nodes.parse(text, path)
             for section in _each_pair(root) if root else ():
                 with self._noting():
-                    ((key, node),) = section.fields(yaml_form._SECTIONS).items()
+                    ((key, node),) = section.fields(yaml_form.SECTIONS).items()
                     for piece in self._split(key, node):
                         with self._noting():
-                            layers.append(Layer(**{key: yaml_form._SECTIONS[key](piece)}))
+                            layers.append(Layer(**{key: yaml_form.SECTIONS[key](piece)}))
         return layers
 
     def _split(self, key: str, node: Node) -> list[Node]:
@@ -105,19 +105,19 @@ class _Survey:
         return [entry for entry in node.items() if not entry.is_empty]
 
     def _check_field(self, field: Node) -> None:
-        ((key, node),) = field.fields(yaml_form._RULE_KEYS).items()
+        ((key, node),) = field.fields(yaml_form.RULE_KEYS).items()
         if key == "grant":
             for one in _each_pair(node):
                 with self._noting():
-                    yaml_form._grant(one)
+                    yaml_form.read_grant(one)
         elif key in ("allow", "ask", "deny", "except"):
             for one in node.items():
                 with self._noting():
-                    yaml_form._patterns(one)
+                    yaml_form.read_patterns(one)
 
     def _check_knowledge(self, named: Reference) -> None:
         with self._noting():
-            Programs([load._knowledge(named, self._home)])
+            Programs([load.find_knowledge(named, self._home)])
 
     def _check_roles(self, links: list[Membership]) -> None:
         # A cycle that is known already could be found again from another of its links.
@@ -125,7 +125,7 @@ class _Survey:
         links = [link for link in links if link.origin not in known]
         for _ in range(_MOST_CYCLES):
             try:
-                load._refuse_role_cycles(tuple(links))
+                load.refuse_role_cycles(tuple(links))
                 break
             except PolicyError as error:
                 self.findings.append(_finding(error))

@@ -147,7 +147,7 @@ class Judge:
             grant = granter.merge((grant, granter.requested(needs)))
         if objections:
             objections[:] = [one for one in objections if not _is_ruled_out(one, grant)]
-        if further is not NOTHING and not objections:
+        if further is not NOTHING and self._is_unopposed(objections):
             objections += self._sharing(parts, earned, further)
         if not analysis.variables and further is NOTHING:
             return grant
@@ -163,6 +163,12 @@ class Judge:
             env=tuple(sorted(scene.environ.keys() & {*used, *grant.env})),
             secret=tuple(sorted({*secrets, *grant.secret})),
         )
+
+    def _is_unopposed(self, objections: list[Objection]) -> bool:
+        """A doubt only asks, and must not answer for a line that would else be denied."""
+        if self.policy.otherwise is Verdict.DENY:
+            return all(one.cause is Cause.DOUBT for one in objections)
+        return not objections
 
     def _judge_needs(
         self, needs: Grant, parts: list[Judged], objections: list[Objection]

@@ -47,14 +47,14 @@ def load_policy(
     if not (name := os.fspath(source)) or "\0" in name:
         raise ReachError(f"{name!r} names no policy", f"give a file, or {', '.join(SHIPPED)}")
 
-    path = _locate(source, "" if os.path.isabs(name) else ".", home)
+    path = locate(source, "" if os.path.isabs(name) else ".", home)
     chosen = _read_chain(path, home)
     system = _read_chain(system_policy, home) if _is_there(system_policy) else {}
     imposed = [_only_denials(file) for key, file in system.items() if key not in chosen]
     # Credential stores stay protected under a policy that extends nothing, too.
     base = os.path.join(SHIPPED_DIRECTORY, "readonly.yaml")
     if base not in chosen:
-        file = _read(base, None)
+        file = read_file(base, None)
         imposed.append(structs.replace(file, layer=Layer(protected=file.layer.protected)))
 
     files = [*imposed, *chosen.values()]
@@ -90,7 +90,7 @@ def _is_there(path: str) -> bool:
     return True
 
 
-def _locate(name: str | os.PathLike[str], directory: str, home: str) -> str:
+def locate(name: str | os.PathLike[str], directory: str, home: str) -> str:
     if name in SHIPPED:
         return os.path.join(SHIPPED_DIRECTORY, f"{name}.yaml")
     return os.path.abspath(absolute(os.fspath(name), directory, home))
@@ -108,16 +108,16 @@ def _read_chain(top: str, home: str) -> dict[str, _File]:
                 f"extends never ends: {chain}", "remove one of these links", "extends-cycle"
             )
         if real not in files:
-            file = _read(path, named_at)
+            file = read_file(path, named_at)
             for base in file.layer.extends:
-                visit(_locate(base.name, os.path.dirname(real), home), base.origin, (*trail, real))
+                visit(locate(base.name, os.path.dirname(real), home), base.origin, (*trail, real))
             files[real] = file
 
     visit(top, None, ())
     return files
 
 
-def _read(path: str, named_at: Origin | None) -> _File:
+def read_file(path: str, named_at: Origin | None) -> _File:
     try:
         with open(path, "rb") as stream:
             content = stream.read(LARGEST_FILE + 1)
@@ -150,8 +150,8 @@ def _merge(name: str, files: list[_File], looked_in: tuple[str, ...], home: str)
     """Lists add up. Of a setting, the last file's wins."""
     layers = [file.layer for file in files]
     roles = tuple(link for layer in layers for link in layer.roles)
-    _refuse_role_cycles(roles)
-    programs = tuple(_knowledge(named, home) for layer in layers for named in layer.programs)
+    refuse_role_cycles(roles)
+    programs = tuple(find_knowledge(named, home) for layer in layers for named in layer.programs)
     places = [*(file.path for file in files), *programs, *looked_in]
     limits = {
         limit: amount
@@ -173,7 +173,7 @@ def _merge(name: str, files: list[_File], looked_in: tuple[str, ...], home: str)
     )
 
 
-def _refuse_role_cycles(links: tuple[Membership, ...]) -> None:
+def refuse_role_cycles(links: tuple[Membership, ...]) -> None:
     graph = graphlib.TopologicalSorter[str]()
     for link in links:
         graph.add(link.role, link.member)
@@ -189,7 +189,7 @@ def _refuse_role_cycles(links: tuple[Membership, ...]) -> None:
         ) from None
 
 
-def _knowledge(named: Reference, home: str) -> str:
+def find_knowledge(named: Reference, home: str) -> str:
     beside = os.path.dirname(os.path.realpath(named.origin.file))
     directory = os.path.realpath(absolute(named.name, beside, home))
     if not os.path.isdir(directory):

@@ -22,7 +22,7 @@ from reach_sandbox.policy.rules import (
 from reach_sandbox.policy.yaml_nodes import Node
 from reach_sandbox.units import parse_duration, parse_size
 
-_RULE_KEYS = (*Verdict, "except", "for", "grant", "why", "examples", "counterexamples")
+RULE_KEYS = (*Verdict, "except", "for", "grant", "why", "examples", "counterexamples")
 _CONDITIONS = {"recursive": PATH_KINDS, "new": (Kind.WRITE,)}
 
 
@@ -30,7 +30,7 @@ def read(text: str, file: str) -> Layer:
     root = yaml_nodes.parse(text, file)
     if root is None or root.is_empty:
         raise Origin(file, 1).error("the policy is empty", "begin it with: extends: default")
-    return Layer(**{key: _SECTIONS[key](node) for key, node in root.fields(_SECTIONS).items()})
+    return Layer(**{key: SECTIONS[key](node) for key, node in root.fields(SECTIONS).items()})
 
 
 def _rules(node: Node) -> tuple[Rule, ...]:
@@ -38,7 +38,7 @@ def _rules(node: Node) -> tuple[Rule, ...]:
 
 
 def _entry(node: Node) -> list[Rule]:
-    fields = node.fields(_RULE_KEYS)
+    fields = node.fields(RULE_KEYS)
     verdicts = [verdict for verdict in Verdict if verdict in fields]
     if len(verdicts) != 1:
         raise node.origin.error(
@@ -52,14 +52,14 @@ def _entry(node: Node) -> list[Rule]:
         raise fields["grant"].origin.error(f"{verdict} cannot grant", "move it to an allow rule")
 
     subjects = _each(fields.get("for"), spelling.subject) or (EVERYONE,)
-    exceptions = _patterns(fields["except"]) if "except" in fields else ()
-    grant = _grant(fields["grant"]) if "grant" in fields else None
+    exceptions = read_patterns(fields["except"]) if "except" in fields else ()
+    grant = read_grant(fields["grant"]) if "grant" in fields else None
     why = " ".join(fields["why"].prose().split()) if "why" in fields else ""
     examples, counterexamples = (
         tuple(item.prose() for item in fields[key].items()) if key in fields else ()
         for key in ("examples", "counterexamples")
     )
-    origin, patterns = node.origin, _patterns(fields[verdict])
+    origin, patterns = node.origin, read_patterns(fields[verdict])
     if verdict is not Verdict.ALLOW:
         patterns = tuple(spelling.restricting(pattern, origin) for pattern in patterns)
     return [
@@ -68,7 +68,7 @@ def _entry(node: Node) -> list[Rule]:
     ]
 
 
-def _patterns(node: Node) -> tuple[Pattern, ...]:
+def read_patterns(node: Node) -> tuple[Pattern, ...]:
     patterns: list[Pattern] = []
     for item in node.items():
         if item.is_mapping:
@@ -94,7 +94,7 @@ def _effect_patterns(node: Node) -> list[EffectPattern]:
     ]
 
 
-def _grant(node: Node) -> Grant:
+def read_grant(node: Node) -> Grant:
     fields = node.fields(
         [name for name in Grant.__struct_fields__ if name not in ("create", "basic")]
     )
@@ -184,7 +184,7 @@ _LIMITS: dict[str, Callable[[str], float]] = {
     "file_size": parse_size,
 }
 
-_SECTIONS: dict[str, Callable[[Node], Any]] = {
+SECTIONS: dict[str, Callable[[Node], Any]] = {
     "extends": _references,
     "rules": _rules,
     "roles": _roles,

@@ -193,3 +193,10 @@ def test_a_named_workspace_must_be_a_directory(world):
     for name, problem in (("gone", "does not exist"), ("file", "is not a directory")):
         with pytest.raises(ReachError, match=problem):
             find_workspace(name, str(world.root), str(world.home))
+
+
+def test_a_deny_rule_in_doubt_does_not_lift_the_denial_of_a_shared_grant(world):
+    rules = "[{allow: git fetch, grant: {net: a.com}}, allow: make *, deny: make deploy]"
+    judge = world.judge(world.write(world.outside / "p.yaml", f"extends: readonly\nrules: {rules}"))
+    assert judge.decide('make "$(cat goal)"').verdict == "ask"
+    assert judge.decide('git fetch; make; make "$(cat goal)"').verdict == "deny"
