@@ -1,8 +1,6 @@
 """Run commands through policy, in a warm sandbox, at most once."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from reach_sandbox.api import Reach
     from reach_sandbox.errors import ReachError
@@ -50,6 +48,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     """Imports on first use, so that the command line pays only for what it needs."""
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

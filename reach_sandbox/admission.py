@@ -1,8 +1,10 @@
 """Whether a job may start, and the order that starts it."""
 
+import math
 import os
 import shlex
 import shutil
+import time
 from functools import cache
 from typing import NamedTuple
 
@@ -81,12 +83,15 @@ def _unapproved(job: Job, decision: Decision) -> str | None:
     request = job.request
     if decision.verdict is not Verdict.ASK or request.preview:  # a preview asks when it is applied
         return None
-    if request.approval is None and not request.needs.credentials and decision.grant.credentials:
+    were_shown = request.approval is not None and request.approval.grant.credentials
+    if decision.grant.credentials and not (were_shown or request.needs.credentials):
         # Nobody has seen which keys a yes in advance would hand over, so the job goes without.
         grant = structs.replace(decision.grant, credentials=())
         decision = job.decision = structs.replace(decision, grant=grant)
         job.hint_on_failure = "it ran without your credentials: to give them, add --credentials"
     if job.approval:
+        if not job.draft.attempts and time.time() > (job.approval.expires or math.inf):
+            return "its approval expired before it could start"
         return job.approval.objection(decision)
     if request.consents_to(decision):
         job.approval = Approval.of(decision, job.caller.subject)
@@ -136,7 +141,7 @@ def order(job: Job, output_folder: str, no_namespaces: str) -> Order:
     executable, argv = decision.analysis.executable, decision.analysis.argv
     if not (executable and argv):
         executable, argv = _bash(), ("bash", "--norc", "-c", "--", str(request.command))
-    fds = [*(request.sinks or ()), *(job.locks.fds if job.locks else ())]
+    fds = [*(request.sinks or ()), *(job.locks.fds if job.locks else ()), *request.keeps]
     if job.view:
         fds.append(job.view.lock)  # nobody sweeps its folder while the job lives
     if request.input:

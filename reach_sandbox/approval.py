@@ -25,6 +25,8 @@ class Approval(Struct, frozen=True):
     deeds: frozenset[Deed]
     grant: Grant
     scripts: dict[str, tuple[int, ...]]
+    expires: float | None = None
+    """The Unix time by which the job must have started."""
 
     @classmethod
     def of(cls, decision: Decision, by: str) -> "Approval":

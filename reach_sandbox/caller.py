@@ -18,6 +18,7 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import Judge, find_workspace, load_policy
 from reach_sandbox.policy.model import Decision
 from reach_sandbox.policy.paths import absolute
+from reach_sandbox.policy.rules import Policy
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
 from reach_worker.probe import has_namespaces
@@ -28,25 +29,28 @@ PathLike = str | os.PathLike[str]
 class Caller:
     def __init__(
         self,
-        policy: PathLike | None,
+        policy: PathLike | Policy | None,
         workspace: PathLike | None,
         state: State,
         environ: Mapping[str, str],
+        cwd: str | None = None,
+        umask: int | None = None,
     ) -> None:
+        """`cwd` and `umask` are this thread's own unless they are given."""
         self.environ = dict(environ)
         self.subject = user_name()
-        self.umask = _umask()
+        self.umask = _umask() if umask is None else umask
         self.home = home_directory(environ)
         self._state = state
-        self.cwd = _current_directory()
+        self.cwd = cwd or _current_directory()
         named = None if workspace is None else os.fspath(workspace)
         self.workspace = find_workspace(named, self.cwd, self.home)
         if self.workspace and os.path.commonpath([self.workspace, self.cwd]) != self.workspace:
             self.cwd = self.workspace
         self._load(policy)
 
-    def _load(self, source: PathLike | None) -> None:
-        policy = load_policy(source, self.environ)
+    def _load(self, source: PathLike | Policy | None) -> None:
+        policy = source if isinstance(source, Policy) else load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
         self.judge = Judge(
             policy, self.subject, scene, own_files(), self._state.spellings, has_namespaces

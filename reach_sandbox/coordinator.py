@@ -6,14 +6,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 
 from reach_sandbox import admission
 from reach_sandbox.caller import Caller
+from reach_sandbox.control import Control, Query, Unfinished
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
-from reach_sandbox.pool.width import default_width
+from reach_sandbox.pool.lane import Lane
 from reach_sandbox.pool.workers import IDLE_LIFE
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result
@@ -21,8 +22,8 @@ from reach_sandbox.state import State
 from reach_worker.probe import unsupported
 
 MAX_QUEUED = 1024
-MAX_WORKERS = 256
 _LONGEST_POLL = 3600
+_LONGEST_ANSWER = 5
 
 
 class Coordinator:
@@ -40,30 +41,34 @@ class Coordinator:
         from reach_sandbox.scheduler import Scheduler  # only Linux can import it
 
         self.state = state
-        self.width = min(default_width(), MAX_WORKERS) if workers is None else workers
-        if not 1 <= self.width <= MAX_WORKERS:
-            raise ReachError(f"the number of workers must be from 1 to {MAX_WORKERS}")
+        self.lane: Lane[Job] = Lane(workers)
+        """For the jobs that name no other."""
         self.stopping = False
-        self._capacity = self.width + max_queued
-        self._unfinished: set[Future[Result]] = set()
+        self._capacity = self.lane.width.most + max_queued
+        self._unfinished: set[Job] = set()
         self._errands: deque[Callable[[], None]] = deque()
         self._door = threading.Condition()  # reentrant: a signal handler may interrupt its holder
         self._open = True
         self._failure: Exception | None = None
         self._poller = select.epoll()
-        self._scheduler = Scheduler(state, self.width, idle_life, self._poller)
+        self._scheduler = Scheduler(state, idle_life, self._poller)
+        self.name = self._scheduler.owner.name
+        self._control = Control(self._scheduler.owner.folder, self._answer)
+        self._poller.register(self._control.fd, select.EPOLLIN)
         self._bell = os.eventfd(0)
         self._poller.register(self._bell, select.EPOLLIN)
         self._thread = threading.Thread(target=self._serve, name="reach", daemon=True)
         self._thread.start()
 
-    def submit(self, caller: Caller, request: Request, screen: bool = True) -> Job:
+    def submit(
+        self, caller: Caller, request: Request, screen: bool = True, lane: Lane[Job] | None = None
+    ) -> Job:
         """Waits while the queue is full.
 
         Every job is judged when it starts. With `screen` it is judged now as well, so that a
         refusal does not wait for a worker.
         """
-        job = Job(caller, request, self._stop_job)
+        job = Job(caller, request, lane or self.lane, self._stop_job)
         if screen or request.locks or request.dry_run:
             admission.judge(job)
         job.add_done_callback(self._make_room)
@@ -81,10 +86,25 @@ class Coordinator:
     def in_loop(self) -> bool:
         return threading.current_thread() is self._thread
 
-    def stop(self, at_once: bool = False) -> None:
+    def stop(self, at_once: bool = False, lane: Lane[Job] | None = None) -> None:
         """Start nothing new, and end what runs. Safe in a signal handler: it does not wait."""
-        self.stopping = True
-        self._leave(partial(self._stop_all, at_once))
+        (lane or self).stopping = True
+        self._leave(partial(self._stop_all, at_once, lane))
+
+    def drain(self, lane: Lane[Job]) -> None:
+        """Stop a lane's jobs, and wait for their results."""
+        self.stop(lane=lane)
+        with self._door:
+            jobs = [job for job in self._unfinished if job.lane is lane]
+        wait(jobs)
+
+    def reassign(self, job: Job, caller: Caller) -> None:
+        """Unless it runs already, the job will start under this caller's policy."""
+        self._leave(partial(self._scheduler.reassign, job, caller))
+
+    @property
+    def has_failed(self) -> bool:
+        return self._failure is not None
 
     def close(self) -> None:
         """Wait for every job, then for the workers."""
@@ -113,12 +133,26 @@ class Coordinator:
 
     def _admit(self, job: Job) -> None:
         self._scheduler.admit(job)
-        if self.stopping:
+        if self.stopping or job.lane.stopping:
             self._scheduler.stop(job, at_once=False)
 
-    def _stop_all(self, at_once: bool) -> None:
+    def _stop_all(self, at_once: bool, lane: Lane[Job] | None) -> None:
         for job in list(self._scheduler.jobs):
-            self._scheduler.stop(job, at_once)
+            if lane in (None, job.lane):
+                self._scheduler.stop(job, at_once)
+
+    def _answer(self, query: Query) -> list[Unfinished]:
+        answer: Future[list[Unfinished]] = Future()
+        self._leave(lambda: answer.set_result(self._find(query)))
+        return answer.result(_LONGEST_ANSWER)
+
+    def _find(self, query: Query) -> list[Unfinished]:
+        described = {job: self._scheduler.describe(job) for job in self._scheduler.jobs}
+        found = {job: shown for job, shown in described.items() if query.matches(shown)}
+        if query.cancel:
+            for job in found:
+                self._scheduler.stop(job, at_once=False)
+        return list(found.values())
 
     def _serve(self) -> None:
         try:
@@ -129,6 +163,7 @@ class Coordinator:
                     self._open = False
                     bell, self._bell = self._bell, -1
                 os.close(bell)
+                self._control.close()
                 self._scheduler.close()
                 self._poller.close()
         except Exception as error:
@@ -144,6 +179,8 @@ class Coordinator:
             for fd, _ in self._poller.poll(timeout):
                 if fd == self._bell:
                     os.eventfd_read(fd)
+                elif fd == self._control.fd:
+                    self._control.accept()
                 else:
                     scheduler.receive(fd)
             while self._errands:

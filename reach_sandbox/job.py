@@ -1,5 +1,6 @@
 """One request on its way through the coordinator."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -9,6 +10,7 @@ from reach_sandbox.denials import explain_denials
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger.keys import Intent
 from reach_sandbox.policy.model import Decision
+from reach_sandbox.pool.lane import Lane
 from reach_sandbox.pool.locks import LockFiles
 from reach_sandbox.pool.placement import bounds_for
 from reach_sandbox.preview.view import View
@@ -25,13 +27,21 @@ class Job(Future[Result]):
     withheld = ""
     """The access that a preview goes without."""
 
-    def __init__(self, caller: Caller, request: Request, stop: Callable[["Job", bool], None]):
+    def __init__(
+        self,
+        caller: Caller,
+        request: Request,
+        lane: Lane["Job"],
+        stop: Callable[["Job", bool], None],
+    ) -> None:
         super().__init__()
         self._stop = stop
         self._committed: bool | None = None
-        self.caller, self.request = caller, request
-        self.intent = Intent(caller, request, caller.directory(request))
-        self.bounds = bounds_for(request.limits, caller.policy.limits)
+        self.request, self.lane = request, lane
+        self.assign_to(caller)
+        self.arrived = time.time()
+        self.obstacle = ""
+        """What it sleeps for."""
         self.draft = Result(key=request.key, command=request.command, status=Status.QUEUED)
         """The result so far."""
         if request.preview:
@@ -46,6 +56,11 @@ class Job(Future[Result]):
         self.stopping = False
         self.waits = 0
         self.false_starts = 0
+
+    def assign_to(self, caller: Caller) -> None:
+        self.caller = caller
+        self.intent = Intent(caller, self.request, caller.directory(self.request))
+        self.bounds = bounds_for(self.request.limits, caller.policy.limits)
 
     def stop(self, at_once: bool = False) -> None:
         """Send SIGTERM and kill after the grace period, or kill at once. The result follows."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from enum import StrEnum
@@ -66,8 +67,12 @@ _Pending = tuple[int, Decision, Approval]
 
 
 class Asker:
-    def __init__(self, caller: Caller, state: State, approver: Approver) -> None:
+    def __init__(
+        self, caller: Caller, state: State, approver: Approver, valid_for: float | None = None
+    ) -> None:
+        """A yes is void `valid_for` seconds after the question."""
         self._caller, self._state, self._approver = caller, state, approver
+        self._valid_for = valid_for
 
     def ask(self, requests: Sequence[Request], offer_preview: bool = False) -> list[Request]:
         """The same requests, with the answers attached."""
@@ -76,13 +81,14 @@ class Asker:
             question = self._question(str(cwd), requests, group)
             if offer_preview and all(self._can_preview(requests[at], one) for at, one, _ in group):
                 question = structs.replace(question, previewable=True)
+            expires = self._valid_for and time.time() + self._valid_for
             answer = self._answer(question)
             agreed, preview = answer is Answer.ONCE, answer is Answer.PREVIEW
             for position, _, approval in group:
                 request = requests[position]
                 answered[position] = structs.replace(
                     request,
-                    approval=approval if agreed else None,
+                    approval=structs.replace(approval, expires=expires) if agreed else None,
                     declined=not agreed,
                     preview=preview,
                 )

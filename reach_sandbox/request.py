@@ -102,6 +102,10 @@ class Request(Struct, frozen=True):
     """Run on a copy-on-write view of the workspace. Approval and the key wait for the apply."""
     flaw: str | None = None
     """Why whoever built this request would not have it run. It is recorded as an error."""
+    keeps: tuple[int, ...] = ()
+    """Descriptors of locks that the caller holds, which must outlast the job if the caller dies."""
+    ticket: int | None = None
+    """For a submitted job, the id that it has in the ledger already."""
 
     def __post_init__(self) -> None:
         _check_command(self.command)

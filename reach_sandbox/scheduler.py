@@ -3,18 +3,19 @@
 import heapq
 import select
 import time
-from collections import deque
 from collections.abc import Callable
 from itertools import count, islice
 
 from reach_sandbox import admission, outcomes
+from reach_sandbox.caller import Caller
+from reach_sandbox.concealing import conceal
+from reach_sandbox.control import Unfinished
 from reach_sandbox.job import Job
 from reach_sandbox.ledger.database import LedgerError
 from reach_sandbox.ledger.keys import Taken
 from reach_sandbox.ledger.recorder import Recorder
+from reach_sandbox.pool.lane import Lane
 from reach_sandbox.pool.locks import Lines, LockFiles
-from reach_sandbox.pool.queue import PriorityQueue
-from reach_sandbox.pool.width import Width
 from reach_sandbox.pool.workers import Lost, Workers
 from reach_sandbox.preview.view import View, sweep
 from reach_sandbox.result import RAN, UNFINISHED, Result, Status
@@ -30,16 +31,15 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.002, 0.05
 class Scheduler:
     """A job passes: the line for its locks, the queue, the lock files, the ledger, the judge."""
 
-    def __init__(self, state: State, width: int, idle_life: float, poller: select.epoll) -> None:
-        self._state, self._width = state, Width(width)
+    def __init__(self, state: State, idle_life: float, poller: select.epoll) -> None:
+        self._state = state
         sweep(state)
         self._ledger = Recorder(state)
-        owner = self._ledger.owner
+        self.owner = owner = self._ledger.owner
         self._workers: Workers[Job] = Workers(owner.folder, owner.life, poller, idle_life)
         self._lines: Lines[Job] = Lines()
-        self._queue: PriorityQueue[Job] = PriorityQueue()
-        self._resumed: deque[Job] = deque()
-        """They have had their turn in the queue already."""
+        self._lanes: dict[Lane[Job], None] = {}
+        """Those in which a job waits for a worker."""
         self._sleeping: list[tuple[float, int, Job]] = []
         self._tiebreak = count()
         self._next_commit = 0.0
@@ -64,35 +64,61 @@ class Scheduler:
     def receive(self, fd: int) -> None:
         if report := self._workers.receive(fd):
             job, outcome = report
+            if isinstance(outcome, Started):
+                return self._workers.tell(job, admission.rule_on(job, outcome))
+            job.lane.running -= 1
             if isinstance(outcome, Lost):
-                self._lose(job, outcome)
-            elif isinstance(outcome, Started):
-                self._workers.tell(job, admission.rule_on(job, outcome))
-            else:
-                self._conclude(job, outcome)
+                return self._lose(job, outcome)
+            self._conclude(job, outcome)
+        return None
+
+    def describe(self, job: Job) -> Unfinished:
+        status, waiting_for = Status.QUEUED, job.obstacle or "a free worker"
+        if job in self._workers.running:
+            status, waiting_for = Status.RUNNING, ""
+        elif lock := self._lines.behind(job):
+            waiting_for = f"the lock {lock}"
+        request, workspace = job.request, job.caller.key_space
+        command, number = conceal(request.command, job.secrets), job.draft.id or request.ticket
+        return Unfinished(number, request.key, command, status, waiting_for, workspace, job.arrived)
+
+    def reassign(self, job: Job, caller: Caller) -> None:
+        if job not in self._workers.running:
+            job.assign_to(caller)
 
     def turn(self) -> float | None:
         """Start what can start, deliver what has ended. Returns the time of the next turn."""
         while self._sleeping and self._sleeping[0][0] <= time.monotonic():
-            self._resumed.append(heapq.heappop(self._sleeping)[2])
+            self._resume(heapq.heappop(self._sleeping)[2])
         if self._ended and time.monotonic() >= self._next_commit:
             self._commit()
-        while (self._resumed or self._queue) and len(self._workers.running) < self._width.now():
-            job = self._resumed.popleft() if self._resumed else self._queue.pop()
+        while job := self._next_job():
             if job in self.jobs:
                 self._guarded(self._advance, job)
             if len(self._ended) >= INTENTS_PER_SYNC:
                 self._commit()
         # Under a backlog, results are recorded several at a time. The cells' notes bridge the gap.
-        if not self._queue or time.monotonic() >= self._next_commit + _COMMIT_EVERY:
+        if not self._has_backlog() or time.monotonic() >= self._next_commit + _COMMIT_EVERY:
             self._commit()
         return self._next_turn()
+
+    def _next_job(self) -> Job | None:
+        for lane in list(self._lanes):
+            if job := lane.next():
+                return job
+            if not lane.has_waiting:
+                del self._lanes[lane]
+        return None
+
+    def _has_backlog(self) -> bool:
+        """With several lanes, one's backlog must not hold back another's only result."""
+        return bool(self._lanes) and all(job.lane.queue for job in self._ended)
 
     def _next_turn(self) -> float | None:
         alarms = [self._sleeping[0][0]] if self._sleeping else []
         if retirement := self._workers.retire_idle():
             alarms.append(retirement)
-        if self._ledger.is_failing or (self._queue and self._width.is_narrowed):
+        if self._ledger.is_failing or any(lane.width.is_narrowed for lane in self._lanes):
             alarms.append(time.monotonic() + _LONGEST_WAIT)
         elif not self._ledger.is_settled or self._ended:
             alarms.append(self._next_commit + _COMMIT_EVERY)
@@ -120,7 +146,7 @@ class Scheduler:
         if job.draft.status not in UNFINISHED:
             self._end(job)
         elif not request.locks or self._lines.join(job, request.locks):
-            self._queue.push(job, request.priority)
+            self._enqueue(job)
         elif request.if_busy == "skip":
             self._wait(job, "another job holds one of its locks")
         return None
@@ -144,6 +170,7 @@ class Scheduler:
             self._ledger.commit()
         self._workers.start(job, *order)
         job.draft.status = Status.RUNNING
+        job.lane.running += 1
         self._record_decision(job)
         return None
 
@@ -151,7 +178,7 @@ class Scheduler:
         """Write its intent, and those of the next in the queue while we pay for a sync."""
         upcoming = (
             each
-            for each in islice(self._queue, INTENTS_PER_SYNC - 1)
+            for each in islice(job.lane.queue, INTENTS_PER_SYNC - 1)
             if each in self.jobs and each.draft.id is None and not each.request.locks
         )
         group = [job, *upcoming]
@@ -170,6 +197,8 @@ class Scheduler:
     def _give_way(self, job: Job, stored: Result | Taken) -> None:
         if isinstance(stored, Result):
             job.draft = stored
+        elif stored is Taken.WITHDRAWN:
+            job.end_as(Status.SKIPPED, "cancelled before it started")
         else:
             job.end_as(
                 Status.ERROR,
@@ -184,9 +213,10 @@ class Scheduler:
             self._end(job)
         else:
             job.waits = min(job.waits + 1, 8)
-            self._sleep(job, min(_FIRST_WAIT * 1.5**job.waits, _LONGEST_WAIT))
+            self._sleep(job, min(_FIRST_WAIT * 1.5**job.waits, _LONGEST_WAIT), f"its turn: {obstacle}")
 
-    def _sleep(self, job: Job, seconds: float) -> None:
+    def _sleep(self, job: Job, seconds: float, obstacle: str) -> None:
+        job.obstacle = obstacle
         heapq.heappush(self._sleeping, (time.monotonic() + seconds, next(self._tiebreak), job))
 
     def _conclude(self, job: Job, outcome: Outcome) -> None:
@@ -204,7 +234,7 @@ class Scheduler:
         if failed and not (job.stopping or job.stopped_inside) and retry.wanted(draft):
             job.conceal()
             self._ledger.ended(draft, Status.QUEUED)
-            return self._sleep(job, retry.pause(draft.attempts))
+            return self._sleep(job, retry.pause(draft.attempts), "its retry")
         return self._end(job)
 
     def _lose(self, job: Job, lost: Lost) -> None:
@@ -221,7 +251,16 @@ class Scheduler:
         if job.stopping:
             self.stop(job, at_once=False)
         else:
-            self._resumed.append(job)
+            self._resume(job)
+
+    def _enqueue(self, job: Job) -> None:
+        job.lane.queue.push(job, job.request.priority)
+        self._lanes[job.lane] = None
+
+    def _resume(self, job: Job) -> None:
+        job.obstacle = ""
+        job.lane.resumed.append(job)
+        self._lanes[job.lane] = None
 
     def _record_decision(self, job: Job) -> None:
         if job.decision and job.decision is not job.recorded_decision:
@@ -235,7 +274,7 @@ class Scheduler:
         if job.locks:
             job.locks.release()
         for promoted in self._lines.leave(job):
-            self._queue.push(promoted, promoted.request.priority)
+            self._enqueue(promoted)
         if job.draft.replayed:
             return
         if job.draft.attempts and job.draft.status not in RAN:  # it has run, so its key is used
@@ -247,7 +286,10 @@ class Scheduler:
             job.fail(error)
         else:
             self._record_decision(job)
-            self._ledger.ended(job.draft, job.draft.status)
+            if job.request.ticket:
+                self._ledger.submitted_ended(job.draft)
+            else:
+                self._ledger.ended(job.draft, job.draft.status)
 
     def _commit(self) -> None:
         """No result is shown before the ledger has it."""

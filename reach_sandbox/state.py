@@ -1,13 +1,15 @@
 """The state directory: the ledger, locks and long output."""
 
 import os
-from collections.abc import Mapping
-from pathlib import Path
 
 from reach_sandbox.errors import ReachError
 
+TYPE_CHECKING = False  # the entry point needs this file, and `typing` is slow to import
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
-def home_directory(environ: Mapping[str, str]) -> str:
+
+def home_directory(environ: "Mapping[str, str]") -> str:
     return os.path.realpath(environ.get("HOME") or os.path.expanduser("~"))
 
 
@@ -25,18 +27,21 @@ class State:
         """A folder for each running coordinator."""
         self.previews = f"{self.root}/previews"
         """A folder for each preview that is not yet applied or discarded."""
+        self.input = f"{self.root}/input"
+        """The standard input of submitted jobs."""
+        self.socket = f"{self.root}/service.sock"
 
     @classmethod
-    def find(cls, environ: Mapping[str, str]) -> "State":
+    def find(cls, environ: "Mapping[str, str]") -> "State":
         base = environ.get("XDG_STATE_HOME") or f"{home_directory(environ)}/.local/state"
         return cls(environ.get("REACH_STATE_DIR") or f"{base}/reach")
 
     def create(self) -> None:
         try:
-            Path(self.root).mkdir(0o700, parents=True, exist_ok=True)
+            os.makedirs(self.root, 0o700, exist_ok=True)
             self._make_private()
-            for folder in (self.locks, self.output, self.live, self.previews):
-                Path(folder).mkdir(0o700, exist_ok=True)
+            for folder in (self.locks, self.output, self.live, self.previews, self.input):
+                os.makedirs(folder, 0o700, exist_ok=True)
         except OSError as error:
             raise ReachError(
                 f"cannot use the state directory {self.root}: {error.strerror}",

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing
+from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 
@@ -12,6 +13,7 @@ from reach_sandbox.caller import Caller
 from reach_sandbox.coordinator import Coordinator
 from reach_sandbox.job import Job
 from reach_sandbox.ledger.history import History
+from reach_sandbox.pool.lane import Lane
 from reach_sandbox.request import Request
 from reach_sandbox.result import RAN, Result
 
@@ -32,11 +34,13 @@ class Stream:
         coordinator: Coordinator,
         caller: Caller,
         requests: Iterable[Request],
+        lane: Lane[Job] | None = None,
     ) -> None:
         self._coordinator = coordinator
-        self._submit = partial(coordinator.submit, caller, screen=False)
+        self._submit = partial(coordinator.submit, caller, screen=False, lane=lane)
+        self._width = (lane or coordinator.lane).width.most
         self._requests = requests
-        self._window = max(_WINDOW, 4 * coordinator.width)
+        self._window = max(_WINDOW, 4 * self._width)
         self._arrivals: SimpleQueue[_Arrival | None] = SimpleQueue()
         self._failure: BaseException | None = None
         self._submitting = threading.Lock()
@@ -47,7 +51,8 @@ class Stream:
 
     def __iter__(self) -> Iterator[list[Numbered]]:
         # In a thread of its own, since the requests may come from a pipe that has gone quiet.
-        threading.Thread(target=self._feed, name="reach-feed", daemon=True).start()
+        feed = partial(copy_context().run, self._feed)
+        threading.Thread(target=feed, name="reach-feed", daemon=True).start()
         try:
             while self._feeding or self._unread:
                 burst: list[Numbered] = []
@@ -79,7 +84,7 @@ class Stream:
             wait(jobs)
 
     def _next_arrivals(self) -> list[_Arrival]:
-        if self._unread > self._coordinator.width:
+        if self._unread > self._width:
             time.sleep(_GATHER)  # waking for each result would cost the loop its share of the GIL
         events = [self._arrivals.get()]
         while not self._arrivals.empty():

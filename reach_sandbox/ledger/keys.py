@@ -1,5 +1,6 @@
 """What a key stands for."""
 
+import sqlite3
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -23,17 +24,21 @@ class Taken(Enum):
 
     IN_FLIGHT = auto()
     BY_ANOTHER_REQUEST = auto()
+    WITHDRAWN = auto()
+    """A submitted job was cancelled."""
+
+
+def holder(database: Database, intent: Intent) -> sqlite3.Row | None:
+    where = (rows.blob(intent.caller.key_space), rows.blob(intent.request.key))
+    with database.explained():
+        row: sqlite3.Row | None = database.execute(_HOLDER, where).fetchone()
+    return row
 
 
 def look_up(database: Database, intent: Intent) -> Result | Taken | None:
     """What stands in the way of running a request, if anything."""
-    caller, request, cwd = intent
-    if request.key is None:
-        return None
-    with database.explained():
-        where = (rows.blob(caller.key_space), rows.blob(request.key))
-        row = database.execute(_HOLDER, where).fetchone()
-    if row is None:
+    _, request, cwd = intent
+    if request.key is None or request.ticket or (row := holder(database, intent)) is None:
         return None
     if row["identity"] != request.identity(cwd):
         return Taken.BY_ANOTHER_REQUEST
@@ -49,11 +54,8 @@ def look_up(database: Database, intent: Intent) -> Result | Taken | None:
 
 def take_from_holder(database: Database, intent: Intent) -> int | None:
     """Free the key for a request that `look_up` lets run again. Returns the job that held it."""
-    caller, request, _ = intent
-    if not (request.repeatable or request.retry_failed):
+    request = intent.request
+    if not (request.repeatable or request.retry_failed) or not (row := holder(database, intent)):
         return None
-    where = (rows.blob(caller.key_space), rows.blob(request.key))
-    for holder in database.execute(_HOLDER, where).fetchall():
-        database.execute("UPDATE jobs SET holds_key = 0 WHERE id = ?", (holder["id"],))
-        return int(holder["id"])
-    return None
+    database.execute("UPDATE jobs SET holds_key = 0 WHERE id = ?", (row["id"],))
+    return int(row["id"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import lock_descriptor
 
 from reach_sandbox import outcomes
-from reach_sandbox.ledger import rows, trail
+from reach_sandbox.ledger import queue, rows
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.result import Result, Status
 from reach_worker.messages import Outcome
@@ -83,8 +83,7 @@ def _settle(database: Database, owner: sqlite3.Row, folder: Path) -> None:
         if result.preview and result.status is Status.UNKNOWN:
             result.status, result.hint = Status.CANCELLED, ""
             result.reason = "the preview was cut off, and changed nothing"
-        database.execute(*rows.store_result(result, result.status))
-        trail.seal(database, [row["id"]])
+        queue.conclude(database, result)
 
 
 def _conclude(result: Result, outcome: Outcome | None) -> None:

@@ -1,24 +1,19 @@
 """The coordinator's side of the ledger: intents ahead of jobs, results behind them."""
 
-import json
 import os
 import time
 from collections.abc import Sequence
 
-from reach_sandbox.concealing import conceal
-from reach_sandbox.ledger import rows, trail
+from msgspec import structs
+
+from reach_sandbox.ledger import intents, queue, rows, trail
 from reach_sandbox.ledger.database import Database
-from reach_sandbox.ledger.keys import Intent, Taken, look_up, take_from_holder
+from reach_sandbox.ledger.keys import Intent, Taken, look_up
 from reach_sandbox.ledger.owners import Owner, recover
 from reach_sandbox.policy.model import Decision
-from reach_sandbox.result import UNFINISHED, Fate, Result, Status
+from reach_sandbox.result import UNFINISHED, Result, Status
 from reach_sandbox.state import State
 
-_INSERT = """
-    INSERT INTO jobs (
-        created, owner, subject, workspace, cwd, command, batch, key, identity, holds_key, policy,
-        replaces, preview, asked, status
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')"""
 _RECOVER_EVERY = 0.05
 
 
@@ -33,6 +28,7 @@ class Recorder:
         self._database = Database(state)
         self._pending: list[rows.Statement] = []
         self._unsealed: list[int] = []
+        self._submitted: list[Result] = []
         self._next_recovery = 0.0
         self.is_failing = False
         try:
@@ -42,12 +38,12 @@ class Recorder:
             self._database.close()
             raise
 
-    def claim(self, intents: Sequence[Intent]) -> list[Claim]:
+    def claim(self, group: Sequence[Intent]) -> list[Claim]:
         """Put the intents on disk, with one sync for them all."""
         with self._database.transaction(durable=True):
             self._write_pending()
-            claims = [self.stored(intent) or self._insert(intent) for intent in intents]
-        self._pending, self._unsealed = [], []
+            claims = [self.stored(one) or self._insert(one) or Taken.WITHDRAWN for one in group]
+        self._forget_pending()
         if Taken.IN_FLIGHT in claims and time.monotonic() > self._next_recovery:
             self._next_recovery = time.monotonic() + _RECOVER_EVERY
             recover(self._database)
@@ -56,7 +52,7 @@ class Recorder:
     def stored(self, intent: Intent) -> Result | Taken | None:
         return look_up(self._database, intent)
 
-    def enter(self, intent: Intent) -> int:
+    def enter(self, intent: Intent) -> int | None:
         """An id for a job that will not start, and so neither takes its key nor needs a sync."""
         with self._database.transaction(durable=False):
             return self._insert(intent, takes_key=False)
@@ -71,16 +67,19 @@ class Recorder:
         if status not in UNFINISHED:
             self._unsealed.append(result.id or 0)
 
+    def submitted_ended(self, result: Result) -> None:
+        self._submitted.append(structs.replace(result))
+
     @property
     def is_settled(self) -> bool:
-        return not self._pending
+        return not (self._pending or self._submitted)
 
     def commit(self) -> None:
-        if self._pending:
+        if not self.is_settled:
             self.is_failing = True
             with self._database.transaction(durable=False):
                 self._write_pending()
-            self._pending, self._unsealed = [], []
+            self._forget_pending()
         self.is_failing = False
 
     def close(self, tidy: bool) -> None:
@@ -97,26 +96,15 @@ class Recorder:
         for statement in self._pending:
             self._database.execute(*statement)
         trail.seal(self._database, self._unsealed)
+        for result in self._submitted:
+            queue.conclude(self._database, result)
 
-    def _insert(self, intent: Intent, takes_key: bool = True) -> int:
-        caller, request, cwd = intent
-        workspace, key = rows.blob(caller.key_space), rows.blob(request.key)
-        takes_key = takes_key and key is not None and not request.preview
-        replaces = take_from_holder(self._database, intent) if takes_key else None
-        values = (
-            time.time(),
-            self.owner.name,
-            caller.subject,
-            workspace,
-            rows.blob(cwd),
-            json.dumps(conceal(request.command, caller.secrets(request))),
-            rows.blob(request.batch),
-            key,
-            request.identity(cwd) if takes_key else None,
-            takes_key,
-            caller.policy.digest,
-            replaces,
-            Fate.UNAPPLIED if request.preview else None,
-            rows.store_asked(request),
-        )
-        return self._database.execute(_INSERT, values).lastrowid or 0
+    def _forget_pending(self) -> None:
+        self._pending, self._unsealed, self._submitted = [], [], []
+
+    def _insert(self, intent: Intent, takes_key: bool = True) -> int | None:
+        """None for a submitted job that was cancelled."""
+        if (ticket := intent.request.ticket) is None:
+            return intents.insert(self._database, intent, self.owner.name, takes_key)
+        is_ours = queue.adopt(self._database, ticket, self.owner.name, intent.caller.policy.digest)
+        return ticket if is_ours else None

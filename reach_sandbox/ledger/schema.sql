@@ -67,3 +67,32 @@ CREATE TABLE owners (
     boot      TEXT NOT NULL,
     after_job INTEGER NOT NULL              -- none of its jobs has this id or a lower one
 );
+
+-- What a submitted job needs in order to start, until it has ended.
+CREATE TABLE queue (
+    job        INTEGER PRIMARY KEY,
+    priority   INTEGER NOT NULL,
+    repeatable INTEGER NOT NULL,
+    submission TEXT NOT NULL                -- JSON: the request, and who made it where
+);
+
+-- Questions that wait for `reach approve`. A row goes once its answer has been used.
+CREATE TABLE approvals (
+    name     TEXT PRIMARY KEY,
+    created  REAL NOT NULL,
+    expires  REAL NOT NULL,
+    owner    TEXT,                          -- the coordinator that waits for it, or else
+    job      INTEGER,                       -- the submitted job
+    question TEXT NOT NULL,                 -- JSON
+    answer   INTEGER
+);
+
+CREATE TRIGGER nobody_waits AFTER DELETE ON owners
+BEGIN
+    DELETE FROM approvals WHERE owner = old.name;
+END;
+
+CREATE TRIGGER nothing_waits AFTER DELETE ON queue
+BEGIN
+    DELETE FROM approvals WHERE job = old.job;
+END;

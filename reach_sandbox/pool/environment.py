@@ -39,6 +39,10 @@ def environment(
     return built
 
 
+def is_inherited(name: str) -> bool:
+    return name in _INHERITED or name.startswith("LC_")
+
+
 @lru_cache(maxsize=64)
 def _common(caller: Caller) -> dict[bytes, bytes]:
     common = {
@@ -49,7 +53,7 @@ def _common(caller: Caller) -> dict[bytes, bytes]:
         **dict.fromkeys(_PAGERS, "cat"),
     }
     for name, value in caller.environ.items():
-        if name in _INHERITED or name.startswith("LC_"):
+        if is_inherited(name):
             common[name] = value
     return _encoded(common)
 

@@ -38,6 +38,11 @@ class Lines(Generic[T]):
                 promoted.append(line[0])
         return [each for each in promoted if self._is_first(each)]
 
+    def behind(self, job: T) -> str | None:
+        """A line in which it is not the first."""
+        names = sorted(self._names.get(job, ()))
+        return next((name for name in names if self._lines[name][0] is not job), None)
+
     def _is_first(self, job: T) -> bool:
         return all(self._lines[name][0] is job for name in self._names[job])
 
