@@ -12,6 +12,8 @@ from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.effect_match import is_env_file
 from reach_sandbox.policy.model import Decision, Grant
 
+APPROVE_WITHIN = 12 * 3600.0
+
 Deed = tuple[Kind, str | None, bool]
 
 _SCRIPT_NAME = re.compile(

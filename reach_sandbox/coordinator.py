@@ -35,6 +35,7 @@ class Coordinator:
         workers: int | None = None,
         max_queued: int = MAX_QUEUED,
         idle_life: float = IDLE_LIFE,
+        keeps_warm: bool = False,
     ) -> None:
         if reason := unsupported():
             raise ReachError(reason, "`reach check` works here; to run, use a Linux machine or VM")
@@ -51,7 +52,8 @@ class Coordinator:
         self._open = True
         self._failure: Exception | None = None
         self._poller = select.epoll()
-        self._scheduler = Scheduler(state, idle_life, self._poller)
+        spare = 2 * self.lane.width.most if keeps_warm else 0  # plain and sealed
+        self._scheduler = Scheduler(state, idle_life, spare, self._poller)
         self.name = self._scheduler.owner.name
         self._control = Control(self._scheduler.owner.folder, self._answer)
         self._poller.register(self._control.fd, select.EPOLLIN)

@@ -81,7 +81,7 @@ class Asker:
             question = self._question(str(cwd), requests, group)
             if offer_preview and all(self._can_preview(requests[at], one) for at, one, _ in group):
                 question = structs.replace(question, previewable=True)
-            expires = self._valid_for and time.time() + self._valid_for
+            expires = None if self._valid_for is None else time.time() + self._valid_for
             answer = self._answer(question)
             agreed, preview = answer is Answer.ONCE, answer is Answer.PREVIEW
             for position, _, approval in group:

@@ -31,12 +31,12 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.002, 0.05
 class Scheduler:
     """A job passes: the line for its locks, the queue, the lock files, the ledger, the judge."""
 
-    def __init__(self, state: State, idle_life: float, poller: select.epoll) -> None:
+    def __init__(self, state: State, idle_life: float, spare: int, poller: select.epoll) -> None:
         self._state = state
         sweep(state)
         self._ledger = Recorder(state)
         self.owner = owner = self._ledger.owner
-        self._workers: Workers[Job] = Workers(owner.folder, owner.life, poller, idle_life)
+        self._workers: Workers[Job] = Workers(owner.folder, owner.life, poller, idle_life, spare)
         self._lines: Lines[Job] = Lines()
         self._lanes: dict[Lane[Job], None] = {}
         """Those in which a job waits for a worker."""
@@ -213,7 +213,9 @@ class Scheduler:
             self._end(job)
         else:
             job.waits = min(job.waits + 1, 8)
-            self._sleep(job, min(_FIRST_WAIT * 1.5**job.waits, _LONGEST_WAIT), f"its turn: {obstacle}")
+            self._sleep(
+                job, min(_FIRST_WAIT * 1.5**job.waits, _LONGEST_WAIT), f"its turn: {obstacle}"
+            )
 
     def _sleep(self, job: Job, seconds: float, obstacle: str) -> None:
         job.obstacle = obstacle

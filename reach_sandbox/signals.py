@@ -1,4 +1,4 @@
-"""The signals that ask reach to stop. The entry point needs this, and `signal` is slow to import."""
+"""The signals that ask reach to stop, without `signal`, which is slow to import."""
 
 import _signal  # type: ignore[import-not-found]
 

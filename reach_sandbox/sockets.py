@@ -1,4 +1,4 @@
-"""Unix sockets in the state directory. The entry point needs this, so it imports next to nothing."""
+"""Unix sockets in the state directory. For the entry point's sake, it imports little."""
 
 import os
 from _socket import AF_UNIX, SO_PEERCRED, SOCK_STREAM, SOL_SOCKET, socket

@@ -9,17 +9,19 @@ ROOT = Path(__file__).parents[1]
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "errors units",
+    "errors units signals sockets",
     "shell",
     "effects",
     "display policy",
     "result state request caller concealing approval outcomes denials options keywords",
-    "ledger",
+    "ledger control",
     "pool",
-    "job admission scheduler coordinator questions preview",
+    "job admission scheduler coordinator questions parking preview",
     "stream batch batch_file mapping api health __init__",
     "pages",
     "audit",
+    "runbooks",
+    "service",
     "cli __main__",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}

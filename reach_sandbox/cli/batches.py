@@ -96,10 +96,11 @@ def _run_all(
     started = time.monotonic()
     tally: Counter[Status] = Counter()
     replayed = 0
-    with open_session(flags.policy, flags.workspace, jobs) as session:
+    with open_session(flags, jobs) as session:
         keys = Keys(name, session.caller)
         answered = (session.ask(list(map(keys.give, lot))) for lot in lots)
-        stream = Stream(session.coordinator, session.caller, chain.from_iterable(answered))
+        requests = chain.from_iterable(answered)
+        stream = Stream(session.coordinator, session.caller, requests, session.lane)
         session.on_stop = stream.stop_feeding
         session.catch_signals()
         progress = Progress(total)

@@ -1,6 +1,5 @@
 """`reach check`"""
 
-import os
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from msgspec import to_builtins
 from typer import Option
 
 from reach_sandbox.cli import exits
+from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import JudgeFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.concealing import conceal
@@ -15,7 +15,6 @@ from reach_sandbox.display import shortened, spelled
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Decision, Verdict
-from reach_sandbox.state import State
 
 _LONGEST_PART = 200
 
@@ -31,7 +30,6 @@ def check(
 ) -> int:
     """Judge a command without running it. Exits 0 for allow, 10 for ask and 20 for deny."""
     from reach_sandbox.batch_file import read_requests
-    from reach_sandbox.cli.ambient import make_caller
 
     if file is None:
         requests = [(0, flags.request(one_command(words, line)))]
@@ -39,7 +37,7 @@ def check(
         raise ReachError("give either a command or --file")
     else:
         requests = list(read_requests(file, flags.request()))
-    caller = make_caller(flags.policy, flags.workspace, State.find(os.environ))
+    caller = ambient().caller(flags.policy, flags.workspace)
     strictest = 0
     for number, request in requests:
         decision = caller.decide(request, caller.directory(request))

@@ -1,15 +1,16 @@
 """The options that several commands share."""
 
 import inspect
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import structs
 from typer import Argument, Option
 
+from reach_sandbox.approval import APPROVE_WITHIN
+from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import make_limits, make_needs
@@ -29,10 +30,40 @@ Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in 
 
 
 @dataclass(frozen=True)
-class JudgeFlags:
+class PlaceFlags:
     policy: Policy = None
     workspace: Workspace = None
     json: Json = False
+
+
+@dataclass(frozen=True)
+class SessionFlags(PlaceFlags):
+    yes: Annotated[bool, Option("--yes", "-y", help="Approve what is of high risk.")] = False
+    yes_critical: Annotated[
+        bool, Option("--yes-critical", help="Approve what is of critical risk too.")
+    ] = False
+    on_ask: Annotated[
+        Literal["prompt", "refuse", "wait"],
+        Option(help="Ask at the terminal, never ask, or wait for `reach approve`."),
+    ] = "prompt"
+    approve_within: Annotated[
+        str | None, _text(metavar="TIME", help="When a waiting question expires. Default: 12h.")
+    ] = None
+
+    def consent(self) -> Consent:
+        return Consent(self.yes, self.yes_critical)
+
+    def approval_life(self) -> float | None:
+        """Seconds from a question until its job must have started."""
+        if self.on_ask == "wait":
+            return parse_duration(self.approve_within or APPROVE_WITHIN)
+        if self.approve_within is not None:
+            raise ReachError("--approve-within needs --on-ask wait")
+        return None
+
+
+@dataclass(frozen=True)
+class JudgeFlags(PlaceFlags):
     env: Annotated[
         list[str] | None, _text("--env", "-e", metavar="NAME[=VALUE]", help="Pass a variable.")
     ] = None
@@ -69,11 +100,7 @@ class JudgeFlags:
 
 
 @dataclass(frozen=True)
-class JobFlags(JudgeFlags):
-    yes: Annotated[bool, Option("--yes", "-y", help="Approve what is of high risk.")] = False
-    yes_critical: Annotated[
-        bool, Option("--yes-critical", help="Approve what is of critical risk too.")
-    ] = False
+class JobFlags(JudgeFlags, SessionFlags):
     dry_run: Annotated[bool, Option("--dry-run", help="Judge, and run nothing.")] = False
     repeatable: Annotated[
         bool, Option("--repeatable", help="It may run again if it was cut off.")
@@ -120,7 +147,7 @@ class JobFlags(JudgeFlags):
                 exit_codes=_exit_codes(self.retry_on or []),
                 stderr=self.retry_match,
             ),
-            consent=Consent(self.yes, self.yes_critical),
+            consent=self.consent(),
             dry_run=self.dry_run,
         )
 
@@ -148,9 +175,9 @@ def one_command(words: list[str] | None, line: str | None) -> Command:
 
 def _variable(text: str) -> tuple[str, str]:
     name, assigned, value = text.partition("=")
-    if not assigned and name not in os.environ:
+    if not assigned and name not in ambient().environ:
         raise ReachError(f"--env {name}: no such variable is set", f"write --env {name}=VALUE")
-    return name, value if assigned else os.environ[name]
+    return name, value if assigned else ambient().environ[name]
 
 
 def _exit_codes(lists: list[str]) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """`reach run --preview`, once the job has ended: show its changes, then apply or discard."""
 
-import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -30,7 +30,9 @@ def review(session: Session, job: Job, json: bool) -> int:
                 flush()
                 complain(*_summary(preview, _MOST_LISTED))
             try:
-                _settle(session, preview, job.request.consent, shown=not json and os.isatty(1))
+                _settle(
+                    session, preview, job.request.consent, shown=not json and sys.stdout.isatty()
+                )
             except NotApplied as error:
                 refusal = error
     if session.signalled and not preview.applied:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from reach_sandbox.cli.printing import complain
 from reach_sandbox.cli.terminal import Terminal
-from reach_sandbox.display import spelled, visible
+from reach_sandbox.display import shortened, spelled, visible
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Risk
@@ -22,9 +23,9 @@ def ask(terminal: Terminal, question: Question) -> Answer:
         return Answer.NO
     abridged = max(len(question.commands), len(question.effects), len(question.env)) > _SHOWN
     terminal.clear_line()
-    terminal.show(*_describe(question, _SHOWN))
+    terminal.show(*describe(question, _SHOWN))
     while (typed := terminal.read(_choices(question, abridged))) in ("l", "list") and abridged:
-        terminal.show(*_describe(question, None))
+        terminal.show(*describe(question, None))
         abridged = False
     if question.previewable and typed.lower() in _PREVIEW:
         return Answer.PREVIEW
@@ -36,7 +37,12 @@ def ask(terminal: Terminal, question: Question) -> Answer:
     return Answer.NO if answer is Answer.ALWAYS and not question.always else answer
 
 
-def _describe(question: Question, most: int | None) -> Iterator[str]:
+def announce(name: str, question: Question) -> None:
+    ways = f"reach approve {name}, or reach reject {name}"
+    complain(f"waiting for approval: {shortened(spelled(question.command))}", question.reason, ways)
+
+
+def describe(question: Question, most: int | None) -> Iterator[str]:
     count = len(question.commands)
     what = "this command needs" if count == 1 else f"{count} like commands need"
     yield f"reach: {what} your approval ({question.risk} risk)"

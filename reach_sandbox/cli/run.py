@@ -8,6 +8,7 @@ from msgspec import structs
 from typer import Option
 
 from reach_sandbox.cli import exits, stdin
+from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_flags
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
 from reach_sandbox.errors import ReachError
@@ -43,13 +44,13 @@ def run(
     request = flags.request(one_command(words, line))
     if tty and (flags.json or flags.retries or key is not None):
         raise ReachError("--tty goes with none of --json, --key and --retries")
-    request = structs.replace(
-        request, key=key, sinks=None if flags.json else (1, 2), terminal=tty, preview=preview
-    )
+    here = ambient()
+    sinks = None if flags.json else (here.stdout, here.stderr)
+    request = structs.replace(request, key=key, sinks=sinks, terminal=tty, preview=preview)
     with ExitStack() as stack:
-        session = stack.enter_context(open_session(flags.policy, flags.workspace, workers=1))
+        session = stack.enter_context(open_session(flags, workers=1))
         if (tty or stdin.is_present()) and not (no_input or flags.dry_run):
-            source: Input | None = Input(0)
+            source: Input | None = Input(here.stdin)
             if key is not None or flags.retries:
                 copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
                 stack.enter_context(copy)
@@ -79,7 +80,7 @@ def _run_to_end(session: "Session", request: Request) -> "Job":
     with ExitStack() as stack:
         if takes_keys and not request.locks:
             stack.enter_context(stdin.raw())
-        job = session.coordinator.submit(session.caller, request)
+        job = session.submit(request)
         if takes_keys and request.locks:
             while not (job.running() or job.done()):
                 wait([job], _LOOK_EVERY)

@@ -1,16 +1,15 @@
 """Our standard input, as bytes."""
 
 import os
-import select
 import termios
 import time
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.printing import complain
 
-_CHUNK = 1 << 16
 _PATIENCE = 2.0
 _MOST_AHEAD = 32 << 20
 
@@ -20,19 +19,20 @@ def chunks(notice: str = "") -> Iterator[bytes]:
     deadline = time.monotonic() + _PATIENCE
     while True:
         left = max(deadline - time.monotonic(), 0) if notice else None
-        readable = select.select([0], [], [], left)[0]
+        chunk = ambient().read_input(left)
         if notice and time.monotonic() >= deadline:
             complain(notice)
             notice = ""
-        if readable:
-            if not (chunk := os.read(0, _CHUNK)):
-                return
+        if chunk == b"":
+            return
+        if chunk:
             yield chunk
 
 
 def is_present() -> bool:
     """A terminal is no input: a job that read it would wait for a user who expects a result."""
-    return not (os.isatty(0) or os.path.samestat(os.fstat(0), os.stat(os.devnull)))
+    fd = ambient().stdin
+    return not (os.isatty(fd) or os.path.samestat(os.fstat(fd), os.stat(os.devnull)))
 
 
 def read_ahead(seconds: float) -> tuple[list[bytes], bool]:
@@ -41,9 +41,9 @@ def read_ahead(seconds: float) -> tuple[list[bytes], bool]:
     ahead: list[bytes] = []
     size = 0
     while (left := deadline - time.monotonic()) > 0 and size < _MOST_AHEAD:
-        if select.select([0], [], [], left)[0]:
-            if not (chunk := os.read(0, _CHUNK)):
-                return ahead, True
+        if (chunk := ambient().read_input(left)) == b"":
+            return ahead, True
+        if chunk:
             ahead.append(chunk)
             size += len(chunk)
     return ahead, False
@@ -52,14 +52,14 @@ def read_ahead(seconds: float) -> tuple[list[bytes], bool]:
 @contextmanager
 def raw() -> Iterator[None]:
     """If it is a terminal, let every key through to the job's, Ctrl-C too."""
-    if not os.isatty(0):
+    if not os.isatty(fd := ambient().stdin):
         yield
         return
-    before = termios.tcgetattr(0)
-    tty.setraw(0, termios.TCSANOW)
+    before = termios.tcgetattr(fd)
+    tty.setraw(fd, termios.TCSANOW)
     try:
         yield
     finally:
         # Flushed, so that the terminal's replies to the job's escapes do not reach the shell.
         with suppress(termios.error):
-            termios.tcsetattr(0, termios.TCSAFLUSH, before)
+            termios.tcsetattr(fd, termios.TCSAFLUSH, before)

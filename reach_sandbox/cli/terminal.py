@@ -6,6 +6,7 @@ import termios
 from collections.abc import Callable
 from contextlib import suppress
 
+from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.display import visible
 
 _LOOK_EVERY = 0.1
@@ -19,7 +20,7 @@ class Terminal:
     def open(cls, interrupted: Callable[[], bool]) -> "Terminal | None":
         """None under cron, and in the background, where reading would stop us or steal input."""
         with suppress(OSError):
-            terminal = cls(os.open("/dev/tty", os.O_RDWR | os.O_NOCTTY), interrupted)
+            terminal = cls(ambient().open_terminal(), interrupted)
             if terminal.is_ours():
                 return terminal
             terminal.close()
@@ -27,7 +28,7 @@ class Terminal:
 
     def is_ours(self) -> bool:
         with suppress(OSError):
-            return not self._interrupted() and os.tcgetpgrp(self._fd) == os.getpgrp()
+            return not self._interrupted() and ambient().is_in_foreground(self._fd)
         return False
 
     def show(self, *lines: str, end: str = "\n") -> None:
@@ -44,8 +45,10 @@ class Terminal:
         termios.tcflush(self._fd, termios.TCIFLUSH)
         self.show(prompt, end=" ")
         typed = b""
+        poller = select.poll()
+        poller.register(self._fd, select.POLLIN)
         while self.is_ours():
-            if select.select([self._fd], [], [], _LOOK_EVERY)[0]:
+            if poller.poll(1000 * _LOOK_EVERY) and self.is_ours():
                 if not (chunk := os.read(self._fd, 4096)):
                     break
                 typed += chunk

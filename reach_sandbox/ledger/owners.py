@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import lock_descriptor
 
 from reach_sandbox import outcomes
-from reach_sandbox.ledger import queue, rows
+from reach_sandbox.ledger import queue, rows, trail
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.result import Result, Status
 from reach_worker.messages import Outcome

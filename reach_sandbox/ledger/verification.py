@@ -7,7 +7,6 @@ from typing import NamedTuple
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger import trail
 from reach_sandbox.ledger.database import Database
-from reach_sandbox.ledger.queue import QUEUE
 
 
 class Damage(NamedTuple):
@@ -50,7 +49,8 @@ def _anchor_problem(database: Database, anchor: str) -> str:
 
 
 def _altered(database: Database) -> Iterator[Damage]:
-    query = f"SELECT owner IN (SELECT name FROM owners UNION SELECT '{QUEUE}'), ({trail.LATEST_SEAL}), {trail.SEALED}"
+    unfinished = "owner IN (SELECT name FROM owners) OR id IN (SELECT job FROM queue)"
+    query = f"SELECT {unfinished}, ({trail.LATEST_SEAL}), {trail.SEALED}"
     for is_unfinished, sealed, *record in database.execute(f"{query} FROM jobs"):
         if sealed is None and not is_unfinished:
             yield Damage(

@@ -31,12 +31,19 @@ class _Cell(Generic[T]):
         self.attempt: Attempt = (0, 0)
         self.idle_since = 0.0
         self.last_report = 0
+        self.is_stale = False
 
 
 class Workers(Generic[T]):
-    def __init__(self, folder: str, life: int, poller: "select.epoll", idle_life: float) -> None:
+    def __init__(
+        self, folder: str, life: int, poller: "select.epoll", idle_life: float, spare: int
+    ) -> None:
+        """`spare` cells stay, however long they are idle."""
         self._folder, self._life, self._poller, self._idle_life = folder, life, poller, idle_life
+        self._spare = spare
         self._spawner = Spawner(folder, life)
+        self._mounts = os.open("/proc/self/mountinfo", os.O_RDONLY)
+        poller.register(self._mounts, select.EPOLLPRI)
         self._numbers = count(1)
         self._cells: dict[int, _Cell[T]] = {}
         self._idle: list[_Cell[T]] = []
@@ -68,6 +75,9 @@ class Workers(Generic[T]):
 
     def receive(self, fd: int) -> tuple[T, Outcome | Started | Lost] | None:
         """Call it when the poller finds `fd` readable."""
+        if fd == self._mounts:
+            self._outdate_views()
+            return None
         cell = self._cells[fd]
         report: Outcome | Started | Lost
         try:
@@ -79,7 +89,9 @@ class Workers(Generic[T]):
         else:
             if isinstance(report, Started):
                 return None if cell.job is None else (cell.job, report)
-            if not report.retiring:
+            if cell.is_stale:
+                cell.channel.hang_up()
+            elif not report.retiring:
                 cell.idle_since = time.monotonic()
                 self._idle.append(cell)
         job, cell.job = cell.job, None
@@ -98,7 +110,7 @@ class Workers(Generic[T]):
 
     def retire_idle(self) -> float | None:
         """Returns the time of the next retirement."""
-        while self._idle:
+        while len(self._idle) > self._spare:
             if (retirement := self._idle[0].idle_since + self._idle_life) > time.monotonic():
                 return retirement
             self._idle.pop(0).channel.hang_up()
@@ -112,6 +124,15 @@ class Workers(Generic[T]):
             cell.channel.hang_up()
             cell.channel.close()
         self._spawner.close()
+        os.close(self._mounts)
+
+    def _outdate_views(self) -> None:
+        """A sealed cell has a copy of the host's mounts, and would write beneath a new one."""
+        for cell in self._cells.values():
+            cell.is_stale = cell.sealed
+            if cell.sealed and cell in self._idle:
+                self._idle.remove(cell)
+                cell.channel.hang_up()
 
     def _grow(self, sealed: bool) -> _Cell[T]:
         if not self._spawner.is_alive():

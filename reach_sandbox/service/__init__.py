@@ -1,0 +1,1 @@
+"""The resident coordinator, and the duties that it tends."""
