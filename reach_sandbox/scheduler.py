@@ -171,6 +171,7 @@ class Scheduler:
         self._workers.start(job, *order)
         job.draft.status = Status.RUNNING
         job.lane.running += 1
+        job.recorded_decision = None  # the time of each start is recorded with it
         self._record_decision(job)
         return None
 

@@ -23,6 +23,8 @@ _LARGEST_ID = (1 << 63) - 1
 class Record(NamedTuple):
     result: Result
     created: datetime
+    began: datetime | None
+    """When its last attempt started."""
     subject: str
     workspace: str
     cwd: str
@@ -36,6 +38,7 @@ class Record(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         context = self._asdict() | {"created": self.created.isoformat(timespec="milliseconds")}
+        context["began"] = self.began and self.began.isoformat(timespec="milliseconds")
         context["needs"] = to_builtins(self.needs)
         del context["result"]
         return self.result.to_dict() | context
@@ -79,6 +82,7 @@ class Filter(NamedTuple):
 
 
 _ALL = Filter()
+_KEYED = "SELECT * FROM jobs WHERE workspace = ? AND key = ?"
 
 
 class History:
@@ -101,11 +105,9 @@ class History:
     def get(self, job: int) -> Record | None:
         return self._one("SELECT * FROM jobs WHERE id = ?", job)
 
-    def find(self, name: str, workspace: str) -> Record:
-        """By id, or by key: the job that holds it, or else the last one that asked for it."""
-        where = (rows.blob(workspace), rows.blob(name))
-        keyed = "SELECT * FROM jobs WHERE workspace = ? AND key = ?"
-        holder = self._one(f"{keyed} AND holds_key", *where)
+    def named(self, name: str, workspace: str) -> Record | None:
+        """The job with this id, or the one that holds this key. Both are indexed."""
+        holder = self._one(f"{_KEYED} AND holds_key", rows.blob(workspace), rows.blob(name))
         is_id = name.isascii() and name.isdecimal() and len(name) < len(str(_LARGEST_ID))
         numbered = self.get(int(name)) if is_id else None
         if holder and numbered and holder.result.id != numbered.result.id:
@@ -113,7 +115,14 @@ class History:
                 f"{name} is both a job's id and the key of job {holder.result.id}",
                 f"write 0{name} for the id, or {holder.result.id} for the key",
             )
-        if record := holder or numbered or self._one(f"{keyed} ORDER BY id DESC", *where):
+        return holder or numbered
+
+    def last_to_ask(self, key: str, workspace: str) -> Record | None:
+        return self._one(f"{_KEYED} ORDER BY id DESC", rows.blob(workspace), rows.blob(key))
+
+    def find(self, name: str, workspace: str) -> Record:
+        """By id, or by key: the job that holds it, or else the last one that asked for it."""
+        if record := self.named(name, workspace) or self.last_to_ask(name, workspace):
             return record
         raise ReachError(
             f"no job has the id or key {name!r}",
@@ -144,6 +153,7 @@ class History:
         return Record(
             result=rows.load_result(row, self.database.state),
             created=datetime.fromtimestamp(row["created"]).astimezone(),
+            began=row["began"] and datetime.fromtimestamp(row["began"]).astimezone(),
             subject=row["subject"],
             workspace=os.fsdecode(row["workspace"]),
             cwd=os.fsdecode(row["cwd"]),

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 
 import msgspec
 
@@ -16,7 +17,9 @@ from reach_sandbox.state import State
 Statement = tuple[str, tuple[object, ...]]
 
 _STORE_DECISION = """
-    UPDATE jobs SET status = ?, verdict = ?, risk = ?, decision = ?, approved_by = ?, isolation = ?
+    UPDATE jobs SET
+        status = ?, verdict = ?, risk = ?, decision = ?, approved_by = ?, isolation = ?,
+        began = coalesce(?, began)
     WHERE id = ?"""
 _STORE_RESULT = """
     UPDATE jobs SET
@@ -57,7 +60,8 @@ def store_decision(
     # The adapter encodes it at the commit, beside the others, where that is cheaper.
     details = json.dumps(conceal(decision.to_dict(), secrets)) if secrets else decision
     values = (result.status, result.verdict, result.risk, details, approved_by, result.isolation)
-    return _STORE_DECISION, (*values, result.id)
+    began = time.time() if result.status is Status.RUNNING else None
+    return _STORE_DECISION, (*values, began, result.id)
 
 
 def store_result(result: Result, status: Status) -> Statement:

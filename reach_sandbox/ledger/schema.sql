@@ -22,6 +22,7 @@ CREATE TABLE jobs (
     decision    TEXT,                       -- JSON: reason, effects, rules and grant
     approved_by TEXT,
     isolation   TEXT,
+    began       REAL,                       -- when its last attempt was handed to a worker
     -- The result
     status      TEXT NOT NULL,
     reason      BLOB,
@@ -42,6 +43,7 @@ CREATE TABLE jobs (
 );
 
 CREATE UNIQUE INDEX held_keys ON jobs (workspace, key) WHERE holds_key;
+CREATE INDEX batches ON jobs (batch, workspace) WHERE batch IS NOT NULL;
 
 -- A second try that never starts hands the key back, so the first still counts.
 CREATE TRIGGER hand_back AFTER UPDATE OF owner ON jobs

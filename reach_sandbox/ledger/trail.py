@@ -17,7 +17,7 @@ SEALED = """
     id, created, owner, subject, workspace, cwd, command, asked, batch, key, identity, replaces,
     policy, verdict, risk, decision, approved_by, isolation, status, reason, hint, exit_code,
     limit_hit, attempts, duration_s, cpu_s, max_rss, truncated, stdout_file, stderr_file, started,
-    stdout, stderr, preview"""
+    stdout, stderr, preview, began"""
 LATEST_SEAL = (
     "SELECT content FROM trail WHERE job = jobs.id AND event = 'sealed' ORDER BY seq DESC LIMIT 1"
 )
