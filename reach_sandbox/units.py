@@ -49,3 +49,15 @@ def parse_size(value: str | int) -> int:
 def format_size(size: int) -> str:
     power = min(max(size.bit_length() - 1, 0) // 10, len(_SIZE_UNITS) - 1)
     return f"{size / 1024**power:.4g}{_SIZE_UNITS[power]}"
+
+
+def format_duration(seconds: float) -> str:
+    """`12ms`, `3.4s`, `5m07s`, `2h05m` or `3d04h`."""
+    if seconds < 0.9995:
+        return f"{max(seconds, 0) * 1000:.0f}ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f}s"
+    whole = round(seconds)
+    large, small = ("d", "h") if whole >= 86400 else ("h", "m") if whole >= 3600 else ("m", "s")
+    count, rest = divmod(whole, int(_SECONDS[large]))
+    return f"{count}{large}{rest // int(_SECONDS[small]):02}{small}"
