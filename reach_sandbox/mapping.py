@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import dropwhile
 
 from msgspec import structs
 
@@ -59,7 +58,7 @@ def request_maker(words: Sequence[str], template: Request) -> Callable[[str], Re
             return _FORMS[placeholder[0]](item)
 
         argv = tuple(_PLACEHOLDER.sub(fill, word) for word in words)
-        posing = any(_OPTION.match(argv[index]) for index in exposed)
+        posing = any(looks_like_option(argv[index]) for index in exposed)
         flaw = "the item would be read as an option: put -- or ./ before {}" if posing else None
         return structs.replace(template, command=argv, flaw=flaw)
 
@@ -67,22 +66,26 @@ def request_maker(words: Sequence[str], template: Request) -> Callable[[str], Re
 
 
 def _refuse_placeholder_in_script(words: Sequence[str]) -> None:
-    if _PLACEHOLDER.search(_shell_script(words)):
+    if (index := script_index(words)) is not None and _PLACEHOLDER.search(words[index]):
         raise ReachError(
             "a shell would run each item as part of its script",
             """pass the item as an argument: sh -c 'wc -l "$1"' sh {}""",
         )
 
 
-def _shell_script(words: Sequence[str]) -> str:
-    """The first operand of a shell that is given -c, if there is one."""
-    rest = dropwhile(lambda word: os.path.basename(word) not in _SHELLS, words)
-    next(rest, None)
+def looks_like_option(word: str) -> bool:
+    return bool(_OPTION.match(word))
+
+
+def script_index(words: Sequence[str]) -> int | None:
+    """Where the first operand of a shell that is given -c stands, if there is one."""
+    rest = enumerate(words)
+    next((word for _, word in rest if os.path.basename(word) in _SHELLS), None)
     has_script = False
-    for word in rest:
+    for index, word in rest:
         if not word.startswith(("-", "+")):
-            return word if has_script else ""
+            return index if has_script else None
         has_script = has_script or bool(_SCRIPT_FOLLOWS.fullmatch(word))
         if _VALUE_FOLLOWS.fullmatch(word):
             next(rest, None)
-    return ""
+    return None

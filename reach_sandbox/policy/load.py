@@ -10,7 +10,7 @@ import reach_policies
 from msgspec import Struct, structs
 
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy import csv_form, yaml_form
+from reach_sandbox.policy import csv_form, yaml_form, yaml_nodes
 from reach_sandbox.policy.model import Limits, Verdict
 from reach_sandbox.policy.paths import absolute
 from reach_sandbox.policy.rules import Layer, Membership, Origin, Policy, Reference
@@ -131,11 +131,7 @@ def read_file(path: str, named_at: Origin | None) -> _File:
         raise Origin(path, 1).error(
             f"larger than {LARGEST_FILE >> 20} MiB", "split it, and join the parts with extends"
         )
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Origin(path, line).error("not UTF-8 text", "save it as UTF-8") from None
+    text = yaml_nodes.decode(content, path)
     read = csv_form.read if path.lower().endswith(".csv") else yaml_form.read
     return _File(path, content, read(text, path))
 

@@ -138,10 +138,10 @@ def _roles(node: Node) -> tuple[Membership, ...]:
 
 
 def _limits(node: Node) -> Limits:
-    return Limits(**{name: _limit(name, value) for name, value in node.fields(_LIMITS).items()})
+    return Limits(**{name: read_limit(name, value) for name, value in node.fields(_LIMITS).items()})
 
 
-def _limit(name: str, node: Node) -> Any:
+def read_limit(name: str, node: Node) -> Any:
     text = node.text()
     try:
         amount = _LIMITS[name](text)
@@ -152,7 +152,7 @@ def _limit(name: str, node: Node) -> Any:
     return amount
 
 
-def _count(text: str) -> int:
+def read_count(text: str) -> int:
     if not text.isdecimal() or len(text) > 9:
         raise ReachError(f"{text!r} is not a count", "write a whole number, like 256")
     return int(text)
@@ -180,7 +180,7 @@ _LIMITS: dict[str, Callable[[str], float]] = {
     "grace": parse_duration,
     "cpu": parse_duration,
     "memory": parse_size,
-    "procs": _count,
+    "procs": read_count,
     "file_size": parse_size,
 }
 

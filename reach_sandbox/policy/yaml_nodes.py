@@ -34,6 +34,15 @@ class Node(Struct, frozen=True):
     def is_empty(self) -> bool:
         return not self.raw.value
 
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.raw, yaml.SequenceNode)
+
+    @property
+    def is_null(self) -> bool:
+        """Nothing at all is written, not even `''` or `[]`."""
+        return self.raw.value == "" and not getattr(self.raw, "style", None)
+
     def text(self) -> str:
         if not isinstance(self.raw, yaml.ScalarNode):
             raise self.origin.error("expected one value, not a list or a mapping", _QUOTE_IT)
@@ -63,7 +72,7 @@ class Node(Struct, frozen=True):
 
     def items(self) -> list["Node"]:
         """The members of a list. A single value is a list of one."""
-        if isinstance(self.raw, yaml.SequenceNode):
+        if self.is_list:
             return [Node(item, self.file) for item in self.raw.value]
         return [] if self.is_empty else [self]
 
@@ -78,10 +87,18 @@ class Node(Struct, frozen=True):
             name = str(spelling.choice(key.text(), known, "key", key.origin))
             if name in fields:
                 raise key.origin.error(
-                    f"duplicate key {name!r}", "merge the two; a new rule begins with '- '"
+                    f"duplicate key {name!r}", "merge the two; a new item begins with '- '"
                 )
             fields[name] = value
         return fields
+
+
+def decode(content: bytes, file: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Origin(file, line).error("not UTF-8 text", "save it as UTF-8") from None
 
 
 def parse(text: str, file: str) -> Node | None:
@@ -107,7 +124,7 @@ def _refuse_bombs(text: str, file: str) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         origin = Origin(file, event.start_mark.line + 1 if event.start_mark else 1)
         if depth > _DEEPEST:
-            raise origin.error("nested too deeply", "a policy needs no more than a few levels")
+            raise origin.error("nested too deeply", "a few levels are enough")
         if getattr(event, "anchor", None) or getattr(event, "tag", None):
             raise origin.error(
                 "anchors, aliases and tags are not supported",
