@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from msgspec import Struct
-
 from reach_sandbox import slots
+from reach_sandbox.agenda import Timing
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import spelling
 from reach_sandbox.policy.yaml_nodes import Node
@@ -15,14 +14,9 @@ _KEYS = ("every", "cron", "timezone", "params", "missed", "overlap", "alert_afte
 _T = TypeVar("_T")
 
 
-class Schedule(Struct, frozen=True, kw_only=True):
-    cadence: slots.Cadence
+class Schedule(Timing, frozen=True, kw_only=True):
     params: dict[str, str | list[str]] = {}
     """As written: the runbook's own parameters say what they mean."""
-    runs_missed: bool = True
-    """Whether the latest slot that passed unseen runs late."""
-    waits_for_overlap: bool = False
-    """Whether the latest slot that came during a run follows that run."""
     alert_after: float | None = None
 
 
