@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from gates import Gate, descendants, is_alive, workers_of
 
+from gates import Gate, descendants, is_alive, workers_of
 from reach_worker.cgroups import DELEGATED, JOB_PREFIX
 from world import REACH, wait_until
 

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from gates import Gate, descendants, lines
 
+from gates import Gate, descendants, lines
 from reach_sandbox import Reach, ReachError, Verdict
 from world import wait_until
 

@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 
 import pytest
-from gates import Gate, lines
 
+from gates import Gate, lines
 from reach_sandbox import Reach
 
 

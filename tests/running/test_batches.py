@@ -4,7 +4,6 @@ import json
 import os
 
 from gates import CONFINED, lines
-
 from reach_sandbox import Reach
 from world import json_lines
 

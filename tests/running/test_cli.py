@@ -8,8 +8,8 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from gates import CONFINED, Gate
 
+from gates import CONFINED, Gate
 from world import json_lines
 
 RESULT_FIELDS = """

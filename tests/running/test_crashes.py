@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 
 import psutil
 import pytest
-from gates import CONFINED, Gate, descendants, is_alive, kill_while_running, lines, workers_of
 
+from gates import CONFINED, Gate, descendants, is_alive, kill_while_running, lines, workers_of
 from reach_sandbox import Reach
 from world import json_lines, wait_until
 

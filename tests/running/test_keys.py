@@ -1,8 +1,8 @@
 """A key makes a request run at most once."""
 
 import pytest
-from gates import CONFINED, Gate, lines
 
+from gates import CONFINED, Gate, lines
 from reach_sandbox import Reach
 from world import json_lines
 

@@ -1,7 +1,6 @@
 """Named locks, within a process and between processes."""
 
 from gates import CONFINED, Gate, descendants, is_alive, lines, workers_of
-
 from reach_sandbox import Reach
 
 SECTION = "echo in >> trace; sleep 0.002; echo out >> trace"

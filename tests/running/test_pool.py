@@ -7,8 +7,8 @@ from collections import Counter
 
 import psutil
 import pytest
-from gates import Gate, descendants, is_alive, lines, workers_of
 
+from gates import Gate, descendants, is_alive, lines, workers_of
 from reach_sandbox import Reach
 from world import wait_until
 

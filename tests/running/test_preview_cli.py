@@ -3,9 +3,9 @@
 import subprocess
 import time
 
-from console import Console
 from previewing import leftovers
 
+from console import Console
 from world import wait_until
 
 

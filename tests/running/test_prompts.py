@@ -4,8 +4,8 @@ import subprocess
 import time
 
 import pytest
-from console import Console
 
+from console import Console
 from reach_sandbox import Answer, Reach
 from world import REACH
 

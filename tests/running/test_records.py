@@ -5,7 +5,6 @@ import stat
 from contextlib import closing
 
 from gates import Gate, kill_while_running, lines
-
 from reach_sandbox import Reach
 
 

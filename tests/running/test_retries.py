@@ -3,7 +3,6 @@
 import time
 
 from gates import CONFINED, lines
-
 from reach_sandbox import Reach, Retry
 from world import wait_until
 

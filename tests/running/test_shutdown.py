@@ -5,8 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from gates import CONFINED, Gate, descendants, is_alive, lines
 
+from gates import CONFINED, Gate, descendants, is_alive, lines
 from reach_sandbox import Reach
 from world import json_lines, wait_until
 

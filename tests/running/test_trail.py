@@ -5,8 +5,8 @@ import time
 from contextlib import closing
 
 import pytest
-from gates import Gate, kill_while_running
 
+from gates import Gate, kill_while_running
 from reach_sandbox import Reach
 from reach_sandbox.ledger import garbage
 from reach_sandbox.ledger.history import History

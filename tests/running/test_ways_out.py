@@ -6,9 +6,9 @@ import struct
 import termios
 
 import pytest
-from console import Console
 from probing import DONE
 
+from console import Console
 from reach_worker.gaps import Gap
 
 CONNECT = "import socket; socket.socket(socket.AF_UNIX).connect({!r})"
