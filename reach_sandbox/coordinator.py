@@ -104,6 +104,10 @@ class Coordinator:
         """Unless it runs already, the job will start under this caller's policy."""
         self._leave(partial(self._scheduler.reassign, job, caller))
 
+    def unfinished(self) -> list[Job]:
+        with self._door:
+            return list(self._unfinished)
+
     @property
     def has_failed(self) -> bool:
         return self._failure is not None

@@ -44,6 +44,7 @@ CREATE TABLE jobs (
 
 CREATE UNIQUE INDEX held_keys ON jobs (workspace, key) WHERE holds_key;
 CREATE INDEX batches ON jobs (batch, workspace) WHERE batch IS NOT NULL;
+CREATE INDEX unknown_jobs ON jobs (id) WHERE status = 'unknown';
 
 -- A second try that never starts hands the key back, so the first still counts.
 CREATE TRIGGER hand_back AFTER UPDATE OF owner ON jobs
@@ -98,3 +99,16 @@ CREATE TRIGGER nothing_waits AFTER DELETE ON queue
 BEGIN
     DELETE FROM approvals WHERE job = old.job;
 END;
+
+-- How far each schedule has come. ledger/progress.py explains the columns.
+CREATE TABLE schedules (
+    workspace BLOB NOT NULL,
+    name      TEXT NOT NULL,
+    cadence   TEXT NOT NULL,
+    seen      INTEGER NOT NULL,
+    since     REAL NOT NULL,
+    begun     INTEGER,
+    succeeded REAL,
+    alerted   REAL,
+    PRIMARY KEY (workspace, name)
+);
