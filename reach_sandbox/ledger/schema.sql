@@ -112,3 +112,38 @@ CREATE TABLE schedules (
     alerted   REAL,
     PRIMARY KEY (workspace, name)
 );
+
+-- Runs of runbooks. The jobs of one have its key as their batch.
+CREATE TABLE runs (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace BLOB NOT NULL,
+    key       BLOB NOT NULL,
+    name      TEXT NOT NULL,
+    identity  TEXT NOT NULL,                -- digest of the runbook and the parameters
+    source    TEXT,                         -- JSON: what resuming needs, until `reach gc`
+    params    TEXT NOT NULL,                -- JSON, as are the reason and the hint
+    outcome   TEXT NOT NULL,
+    reason    TEXT NOT NULL,
+    hint      TEXT NOT NULL,
+    began     REAL NOT NULL,
+    ended     REAL,
+    UNIQUE (workspace, key)
+);
+
+CREATE INDEX runs_of_runbooks ON runs (name, workspace);
+
+CREATE TABLE run_steps (
+    id     INTEGER PRIMARY KEY,
+    run    INTEGER NOT NULL,
+    slot   TEXT NOT NULL,
+    record TEXT NOT NULL,                   -- JSON
+    UNIQUE (run, slot)
+);
+
+-- What a run has decided, so that it decides the same when it is resumed.
+CREATE TABLE run_notes (
+    run   INTEGER NOT NULL,
+    name  TEXT NOT NULL,
+    value TEXT NOT NULL,                    -- JSON
+    PRIMARY KEY (run, name)
+) WITHOUT ROWID;
