@@ -77,10 +77,14 @@ def looks_like_option(word: str) -> bool:
     return bool(_OPTION.match(word))
 
 
+def is_shell(program: str) -> bool:
+    return os.path.basename(program) in _SHELLS
+
+
 def script_index(words: Sequence[str]) -> int | None:
     """Where the first operand of a shell that is given -c stands, if there is one."""
     rest = enumerate(words)
-    next((word for _, word in rest if os.path.basename(word) in _SHELLS), None)
+    next((word for _, word in rest if is_shell(word)), None)
     has_script = False
     for index, word in rest:
         if not word.startswith(("-", "+")):

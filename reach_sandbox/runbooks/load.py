@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import yaml_nodes
-from reach_sandbox.policy.rules import Origin
+from reach_sandbox.policy.rules import Origin, PolicyError
 from reach_sandbox.policy.yaml_nodes import Node
 from reach_sandbox.runbooks.graph import CycleError, Graph
 from reach_sandbox.runbooks.load_names import Names
@@ -22,6 +22,7 @@ MAX_STEPS = 5000
 
 _KEYS = ("name", "description", "params", "lock", "locks", "schedule", "steps", "on_failure")
 _NAME = re.compile(r"\w[\w.-]{0,63}")
+_UNQUOTED = re.compile(r"[:-] +[\[{].{0,200}(?<!['\"])\$\{")
 
 
 def load_runbook(path: str | os.PathLike[str]) -> Runbook:
@@ -37,7 +38,7 @@ def load_runbook(path: str | os.PathLike[str]) -> Runbook:
 
 def read_runbook(text: str, path: str) -> Runbook:
     _refuse_size(len(text), path)
-    root = yaml_nodes.parse(text, path)
+    root = _parse(text, path)
     fields = read_fields(root, _KEYS) if root else {}
     if "steps" not in fields or fields["steps"].is_empty:
         raise Origin(path, 1).error("the runbook has no steps", "add steps:, with - run: COMMAND")
@@ -55,6 +56,17 @@ def read_runbook(text: str, path: str) -> Runbook:
         on_failure=tuple(alerts.values()),
         schedule=read_schedule(fields["schedule"]) if "schedule" in fields else None,
     )
+
+
+def _parse(text: str, path: str) -> Node | None:
+    try:
+        return yaml_nodes.parse(text, path)
+    except PolicyError as error:
+        lines = text.split("\n")[error.origin.line - 1 :]
+        if lines and _UNQUOTED.search(lines[0]):
+            hint = "inside [ ] or { }, put quotes around a reference: '${params.name}'"
+            raise error.origin.error(error.problem, hint) from None
+        raise
 
 
 def _refuse_size(size: int, path: str) -> None:

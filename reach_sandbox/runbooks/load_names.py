@@ -32,9 +32,8 @@ class Names(Struct, frozen=True):
         place = _Place(self, step)
         if isinstance(items := step.for_each, Template):
             place.check(items.references, origins["for_each"])
-            root, *path = items.references[0]
-            if root == "params" and (len(path) > 1 or not self.is_list((root, *path))):
-                hint = "give the parameter type: list"
+            if not self._may_be_list(items.references[0]):
+                hint = "name a parameter of type: list, or a step's stdout or json"
                 raise origins["for_each"].error(f"{items.text} is not a list", hint)
         elif items:
             place.check((one for item in items for one in item.references), origins["for_each"])
@@ -44,6 +43,11 @@ class Names(Struct, frozen=True):
         place.check_action(step.action, origins.get("run") or origins["sh"])
         for action in step.undo:
             structs.replace(place, undoing=True).check_action(action, action.origin)
+
+    def _may_be_list(self, reference: Reference) -> bool:
+        if reference[0] == "steps":
+            return "json" in reference[2:] or reference[-1] in ("stdout", "stderr", "results")
+        return self.is_list(reference)
 
     def is_list(self, reference: Reference) -> bool:
         match reference:

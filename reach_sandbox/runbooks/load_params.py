@@ -54,6 +54,8 @@ def _param(fields: dict[str, Node]) -> Param:
     given: dict[str, Any] = {"type": kind}
     for key, node in fields.items():
         with located(node.origin):
+            if node.is_null and key == "pattern":
+                raise ReachError("pattern has no value", "give it one, or remove it")
             if key in ("description", "pattern"):
                 given[key] = node.text()
             elif key in ("min", "max"):
@@ -66,11 +68,17 @@ def _param(fields: dict[str, Node]) -> Param:
     param = Param(**given)
     if node := fields.get("default"):
         with located(node.origin):
-            if node.is_null:
-                raise ReachError("default has no value", "for empty text write '', else remove it")
+            if _is_nothing(node):
+                hint = "remove it to require a value; for empty text write ''"
+                raise ReachError("default has no value", hint)
             default = _texts(node) if kind == "list" and node.is_list else node.text()
             return structs.replace(param, default=param.accept(default))
     return param
+
+
+def _is_nothing(node: Node) -> bool:
+    """YAML's spellings of null, which would otherwise be taken for text."""
+    return not getattr(node.raw, "style", None) and node.raw.value in ("", "~", "null")
 
 
 def _texts(node: Node) -> list[str]:

@@ -9,15 +9,21 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import spelling
 from reach_sandbox.policy.model import Grant, Limits
 from reach_sandbox.policy.rules import Origin
-from reach_sandbox.policy.yaml_form import read_count, read_grant, read_limit
+from reach_sandbox.policy.yaml_form import read_count, read_limit
 from reach_sandbox.policy.yaml_nodes import Node
 from reach_sandbox.request import MAX_LOCKS, MAX_NAME, Retry
 from reach_sandbox.runbooks.conditions import Condition
+from reach_sandbox.runbooks.load_commands import (
+    read_command,
+    read_cwd,
+    read_env,
+    read_needs,
+    read_template,
+)
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.model import Action, Poll, Step
 from reach_sandbox.runbooks.params import MAX_ITEMS
-from reach_sandbox.runbooks.templates import CommandTemplate, Template
-from reach_sandbox.shell import MAX_LENGTH
+from reach_sandbox.runbooks.templates import Template
 from reach_sandbox.units import parse_duration
 
 MAX_UNDO = 100
@@ -56,9 +62,7 @@ def read_step(fields: Fields, origin: Origin, unnamed: str, above: str | None) -
                 case "approve":
                     given[key] = _question(node, name)
                 case "undo":
-                    if len(items := node.items()) > MAX_UNDO:
-                        raise ReachError(f"more than {MAX_UNDO} actions", "put them in a script")
-                    given[key] = tuple(_dependent(item, ACTION_KEYS, action) for item in items)
+                    given[key] = _undo(node, action)
     return Step(id=name, action=action, **given)
 
 
@@ -66,7 +70,8 @@ def read_fields(node: Node, known: tuple[str, ...]) -> Fields:
     """A key with nothing after it is a slip: an empty `when:` or `undo:` must not pass for none."""
     fields = node.fields(known)
     for key, value in fields.items():
-        if value.is_null and key not in ("description", "params"):
+        is_blank = value.is_empty and not value.is_list and not value.is_mapping
+        if is_blank and key not in ("description", "params"):
             raise value.origin.error(f"{key} has no value", "give it one, or remove it")
     return fields
 
@@ -79,18 +84,16 @@ def read_action(fields: Fields, origin: Origin, parent: Action | None = None) ->
         raise fields["poll"].origin.error("poll and retry both repeat it", "keep one")
     env, cwd = (parent.command.env, parent.command.cwd) if parent else ({}, None)
     if "env" in fields:
-        env = env | _env(fields["env"])
+        env = env | read_env(fields["env"])
     if "cwd" in fields:
-        cwd = _template(fields["cwd"])
-        if cwd.text.startswith(("~", "$")) and not cwd.text.startswith("${"):
-            raise fields["cwd"].origin.error("no shell expands cwd", "write the path out")
+        cwd = read_cwd(fields["cwd"])
     node = fields.get("run") or fields["sh"]
     with located(node.origin):
-        command = _command(node, "sh" in fields).within(env, cwd)
+        command = read_command(node, "sh" in fields).within(env, cwd)
     action = Action(
         origin=origin,
         command=command,
-        needs=read_grant(fields["needs"]) if "needs" in fields else Grant(),
+        needs=read_needs(fields["needs"]) if "needs" in fields else Grant(),
         limits=Limits(**{key: read_limit(key, fields[key]) for key in _LIMITS if key in fields}),
         locks=read_locks(fields),
         retry=_retry(fields["retry"]) if "retry" in fields else Retry(),
@@ -104,40 +107,20 @@ def read_action(fields: Fields, origin: Origin, parent: Action | None = None) ->
     return action
 
 
+def _undo(node: Node, parent: Action) -> tuple[Action, ...]:
+    if len(items := node.items()) > MAX_UNDO:
+        raise ReachError(f"more than {MAX_UNDO} actions", "put them in a script")
+    actions = tuple(_dependent(item, ACTION_KEYS, parent) for item in items)
+    is_terse = len(items) > 1 and not any(item.is_mapping or item.is_list for item in items)
+    if is_terse and all(len(action.command.words) == 1 for action in actions):
+        raise ReachError("undo lists commands, and these look like words", "write - run: COMMAND")
+    return actions
+
+
 def _dependent(node: Node, known: tuple[str, ...], parent: Action) -> Action:
     """A command alone is short for `run:` with it."""
     fields = read_fields(node, known) if node.is_mapping else {"run": node}
     return read_action(fields, node.origin, parent)
-
-
-def _command(node: Node, is_script: bool) -> CommandTemplate:
-    if node.is_list and not is_script:
-        words = [_passable(item.line()) for item in node.items()]
-        return CommandTemplate.of_words(words)
-    text = _passable(node.text())
-    return CommandTemplate.of_script(text) if is_script else CommandTemplate.of_line(text)
-
-
-def _passable(text: str) -> str:
-    if len(text.encode()) > MAX_LENGTH:
-        raise ReachError("longer than 128K, which no program can receive", "put it in a file")
-    if "\0" in text:
-        raise ReachError("a NUL byte, which no program can receive", "remove it")
-    return text
-
-
-def _template(node: Node) -> Template:
-    with located(node.origin):
-        return Template.parse(_passable(node.text()))
-
-
-def _env(node: Node) -> dict[str, Template]:
-    env: dict[str, Template] = {}
-    for key, value in node.pairs():
-        if (name := spelling.variable(key.text(), key.origin)) in env:
-            raise key.origin.error(f"duplicate variable {name!r}", "remove one")
-        env[name] = _template(value)
-    return env
 
 
 def read_locks(fields: Fields) -> tuple[str, ...]:
@@ -145,7 +128,7 @@ def read_locks(fields: Fields) -> tuple[str, ...]:
     for count, item in enumerate(items):
         if "${" in (name := item.line()):
             raise item.origin.error("a lock's name is never filled in", "give it a fixed name")
-        if not 0 < len(name) <= MAX_NAME or not name.isprintable() or ", " in name:
+        if not 0 < len(name) <= MAX_NAME or not name.isprintable() or "," in name:
             raise item.origin.error(f"{name[:80]!r} cannot name a lock", "list several as [a, b]")
         if count == MAX_LOCKS:
             raise item.origin.error(f"more than {MAX_LOCKS} locks", "let one stand for several")
@@ -161,9 +144,10 @@ def _retry(node: Node) -> Retry:
         with located(value.origin):
             if key == "exit_codes":
                 given[key] = tuple(read_count(item.text()) for item in value.items())
+            elif key == "stderr":
+                given[key] = value.text()
             else:
-                read = {"times": read_count, "stderr": str}.get(key, parse_duration)
-                given[key] = read(value.text())
+                given[key] = (read_count if key == "times" else parse_duration)(value.text())
     with located(node.origin):
         return Retry(**given)
 
@@ -182,8 +166,8 @@ def _items(node: Node) -> tuple[Template, ...] | Template:
     if node.is_list:
         if len(items := node.items()) > MAX_ITEMS:
             raise ReachError(f"more than {MAX_ITEMS} items", "use reach map for so many")
-        return tuple(map(_template, items))
-    if node.is_mapping or not (template := _template(node)).is_reference:
+        return tuple(map(read_template, items))
+    if node.is_mapping or not (template := read_template(node)).is_reference:
         raise ReachError("for_each takes a list", "write [a, b], or one reference: ${params.hosts}")
     return template
 

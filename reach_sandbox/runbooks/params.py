@@ -64,6 +64,10 @@ class Param(Struct, frozen=True, kw_only=True):
             self._check_range(value, str(value))
         return value
 
+    def may_be_blank(self, value: object) -> bool:
+        """Only if the runbook says so, since `dir=$UNSET` is the usual source of one."""
+        return self.min == 0 or value == self.default or value in self.choices
+
     def _check_range(self, size: float, what: str) -> None:
         if self.min is not None and size < self.min:
             raise ReachError(f"{what} is less than the minimum of {self.min:.15g}")
@@ -83,6 +87,8 @@ def bind(params: Mapping[str, Param], given: Mapping[str, object]) -> dict[str, 
     for name, param in params.items():
         try:
             values[name] = param.accept(given.get(name, param.default))
+            if given.get(name) == "" and not param.may_be_blank(values[name]):
+                raise ReachError("the value is empty", "if it may be, give the parameter min: 0")
         except ReachError as error:
             raise ReachError(f"parameter {name}: {error.message}", error.hint) from None
     return values

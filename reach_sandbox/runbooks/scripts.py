@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from reach_sandbox import shell
 from reach_sandbox.errors import ReachError
-from reach_sandbox.mapping import script_index
+from reach_sandbox.mapping import is_shell, script_index
 from reach_sandbox.runbooks.references import Reference, spell
 from reach_sandbox.runbooks.text_template import Template
 from reach_sandbox.shell import tree
@@ -20,9 +20,11 @@ _VARIABLE = re.compile(rf"{PREFIX}\d+")
 _QUOTED, _BARE = "quoted", "bare"
 _ARITHMETIC = "arithmetic, where the shell would run what the value holds"
 _CODE = "text that the shell reads again as code"
+_NAME = "the name of a variable, where the shell would run a subscript"
 _LITERAL = "single quotes, a quoted here-document or an escape, where nothing is filled in"
 _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v")
 _EVALUATING = {"eval": _CODE, "trap": _CODE, "alias": _CODE, "let": _ARITHMETIC}
+_EVALUATING |= {"read": _NAME, "unset": _NAME}
 
 
 def bind_script(text: str) -> tuple[str, dict[str, Reference]]:
@@ -101,5 +103,10 @@ def _evaluated(command: tree.Simple) -> Iterator[tuple[str, str]]:
         re.match(r"-\w*[ian]", w) for w in words
     ):
         yield from _places([command.words, command.assignments], _ARITHMETIC)
+    elif program in ("printf", "test", "[") and "-v" in words:
+        yield from _places(command.words[words.index("-v") + 1 :][:1], _NAME)
     elif (index := script_index(words)) is not None:
         yield from _places(command.words[index], _CODE)
+    elif is_shell(program) and all(word.startswith("-") for word in words[1:]):
+        fed = [each.target for each in command.redirects if each.operator.startswith("<<")]
+        yield from _places(fed, _CODE)

@@ -19,7 +19,7 @@ _IN_DOUBLE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _OPERATOR = re.compile(r"[|&;<>()`]+|\$[\w(@*#?$!\[-]\w*|^[~#]|(?<==)~(?=/|$)")
-_EXPANDS = re.compile(r"[*?]|\[[^\[\]]+\]|\{[^{}]*?(?:,|\.\.)[^{}]*+\}")
+_EXPANDS = re.compile(r"[*?]|\[[^\[\]]+\]|\{(?=[^{}]*+\})[^{}]*?(?:,|\.\.)[^{}]*+\}")
 _URL = re.compile(r"[a-z][a-z0-9+]*+://[^*{]*")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _TYPOGRAPHY = re.compile("^[\u2013\u2014\u2018\u201c]|[\u00a0\u200b\ufeff]")

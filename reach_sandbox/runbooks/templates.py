@@ -15,6 +15,8 @@ from reach_sandbox.runbooks.text_template import Template, as_text
 
 __all__ = ["CommandTemplate", "Filled", "Template"]
 
+_AROUND_A_NAME = (("/", "/"), ("/", ""), ("", "/"))
+
 
 class Filled(Struct, frozen=True):
     command: Command
@@ -77,6 +79,8 @@ class CommandTemplate(Struct, frozen=True):
         for reference in self.single_values:
             if isinstance(look_up(scope, reference), list | tuple):
                 raise misplaced_list(reference)
+        for template in [*self.words, *filter(None, [self.cwd])]:
+            _refuse_gap_in_path(template, scope)
         env = {name: template.fill(scope) for name, template in self.env.items()}
         env |= {name: as_text(look_up(scope, one), one) for name, one in self.variables.items()}
         cwd = self.cwd.fill(scope) if self.cwd else None
@@ -105,6 +109,20 @@ def misplaced_list(reference: Reference) -> ReachError:
         f"{spell(reference)} is a list, where one value is needed",
         "make it a whole word of run:, go through it with for_each:, or get its JSON with env:",
     )
+
+
+def _refuse_gap_in_path(word: Template, scope: Scope) -> None:
+    """A step that printed nothing must not turn `build/${...}` into all of `build/`."""
+    for before, part, after in zip(
+        ("", *word.parts), word.parts, (*word.parts[1:], ""), strict=False
+    ):
+        if isinstance(part, str) or part[0] == "params":
+            continue
+        if (before[-1:], after[:1]) in _AROUND_A_NAME and look_up(scope, part) == "":
+            raise ReachError(
+                f"{spell(part)} is empty, so {word.text} would name another path",
+                "skip the step with when:",
+            )
 
 
 def _outline(word: Template) -> str:
