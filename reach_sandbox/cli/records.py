@@ -1,34 +1,59 @@
 """`reach show`, `resolve` and `gc`"""
 
 import os
+from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from reach_sandbox.cli.flags import Json, Workspace
+from reach_sandbox.cli.page_file import check_destination
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.display import spelled
+from reach_sandbox.errors import ReachError
 from reach_sandbox.result import Status
 from reach_sandbox.state import State
 from reach_sandbox.units import format_size, parse_duration, parse_size
 
 if TYPE_CHECKING:
     from reach_sandbox.ledger.history import History, Record
+    from reach_sandbox.runbooks.record import RunRecord
+    from reach_sandbox.runbooks.timeline_batch import Batch
 
 JobName = Annotated[str, Argument(metavar="ID|KEY", show_default=False)]
 
 _RESOLUTIONS = {"ok": Status.OK, "failed": Status.FAILED, "not-run": Status.SKIPPED}
 
 
-def show(job: JobName, workspace: Workspace = None, json: Json = False) -> int:
-    """Show all that is recorded of one job."""
+def show(
+    name: Annotated[str, Argument(metavar="ID|KEY|BATCH", show_default=False)],
+    kind: Annotated[
+        Literal["job", "run", "batch"] | None, Option(help="Which is meant, if several share it.")
+    ] = None,
+    workspace: Workspace = None,
+    json: Json = False,
+    html: Annotated[
+        str | None, Option(metavar="FILE", help="Write the timeline of a run or batch here.")
+    ] = None,
+) -> int:
+    """Show all that is recorded of a job, a runbook's run or a named batch."""
+    from reach_sandbox.ledger.history import Record
+
+    if html is not None:
+        check_destination(html)
     with closing(open_history()) as history:
-        record = history.find(job, _key_space(workspace))
-    if json:
-        say_json(record.to_dict())
-    else:
-        _describe(record)
+        found = _look_up(history, name, key_space(workspace), kind)
+        if not isinstance(found, Record):
+            from reach_sandbox.cli.show_many import show_many
+
+            show_many(found, history, json, html)
+        elif html:
+            raise ReachError(f"{name} is one job", "--html takes a run's key or a batch's name")
+        elif json:
+            say_json(found.to_dict())
+        else:
+            _describe(found)
     return 0
 
 
@@ -45,7 +70,7 @@ def resolve(
     from reach_sandbox.caller import user_name
 
     with closing(open_history()) as history:
-        found = history.find(job, _key_space(workspace)).result
+        found = history.find(job, key_space(workspace)).result
         resolved = history.resolve(found.id or 0, _RESOLUTIONS[outcome], user_name())
     if json:
         say_json(resolved.to_dict())
@@ -84,8 +109,30 @@ def open_history() -> "History":
     return History(state)
 
 
-def _key_space(workspace: str | None) -> str:
+def key_space(workspace: str | None) -> str:
     return os.path.realpath(workspace or ".")
+
+
+def _look_up(
+    history: "History", name: str, workspace: str, kind: str | None
+) -> "Record | RunRecord | Batch":
+    from reach_sandbox.runbooks.store import find_run
+    from reach_sandbox.runbooks.timeline_batch import find_batch
+
+    finders: dict[str, Callable[[], Record | RunRecord | Batch | None]] = {
+        "job": lambda: history.named(name, workspace),
+        "run": lambda: find_run(history.database.state, workspace, name),
+        "batch": lambda: find_batch(history.database, name, workspace),
+    }
+    found = {each: it for each, find in finders.items() if kind in (None, each) and (it := find())}
+    if len(found) > 1:
+        choices = " or ".join(f"--kind {each}" for each in found)
+        raise ReachError(f"{name!r} names a {' and a '.join(found)}", f"add {choices}")
+    if found:
+        return found.popitem()[1]
+    if kind in (None, "job"):
+        return history.find(name, workspace)
+    raise ReachError(f"no {kind} is named {name!r}", f"each has its workspace, here {workspace}")
 
 
 def _describe(record: "Record") -> None:

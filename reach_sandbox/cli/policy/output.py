@@ -13,6 +13,7 @@ from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.report import Finding, Report, seen_from
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Workspace
+from reach_sandbox.cli.page_file import check_destination, write_page
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.display import shortened
 from reach_sandbox.errors import ReachError
@@ -31,7 +32,7 @@ class AuditFlags:
         if self.json and self.sarif:
             raise ReachError("--json and --sarif both take standard output", "give one of them")
         if self.html is not None:
-            _check_destination(self.html)
+            check_destination(self.html)
 
     def auditor(self) -> Auditor:
         return Auditor(self.workspace, os.environ)
@@ -40,7 +41,9 @@ class AuditFlags:
         """Returns the exit code."""
         # Each form is imported on demand: a plain lint should not wait for Jinja.
         if self.html is not None:
-            _write_page(report, self.html)
+            from reach_sandbox.audit.html import report_page
+
+            write_page(report_page(report, Path.cwd()), self.html)
         if self.sarif:
             from reach_sandbox.audit.sarif import sarif_log
 
@@ -56,28 +59,6 @@ class AuditFlags:
                     say(line)
             say(f"{report.outcome}: {report.summary}")
         return 0 if report.passed else exits.NOT_ALL_WELL
-
-
-def _check_destination(file: str) -> None:
-    """In `lint --html policy.yaml`, the file was meant as the input."""
-    if not file:
-        raise ReachError("--html names no file", "like: --html report.html")
-    if (
-        not file.lower().endswith((".html", ".htm"))
-        and os.path.isfile(file)
-        and os.path.getsize(file)
-    ):
-        raise ReachError(f"--html would overwrite {file}", "name the report: --html report.html")
-
-
-def _write_page(report: Report, file: str) -> None:
-    from reach_sandbox.audit.html import report_page
-
-    page = report_page(report, Path.cwd())
-    try:
-        Path(file).write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise ReachError(f"--html: cannot write {file}: {error.strerror}") from None
 
 
 def _describe(finding: Finding) -> Iterator[str]:
