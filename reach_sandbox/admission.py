@@ -20,6 +20,7 @@ from reach_sandbox.policy.paths import absolute
 from reach_sandbox.pool.environment import environment
 from reach_sandbox.pool.placement import place, place_preview
 from reach_sandbox.preview import containment
+from reach_sandbox.request import Request
 from reach_sandbox.result import Status
 from reach_worker.messages import Ruling, Run, Stage, Started
 
@@ -56,6 +57,13 @@ def judge(job: Job) -> bool:
     else:
         return True
     return False
+
+
+def key_conflict(request: Request) -> tuple[str, str]:
+    return (
+        f"the key {request.key} was used for a different request",
+        "a key stands for one command, directory, environment and input: choose another",
+    )
 
 
 def _flaw(job: Job) -> str | None:

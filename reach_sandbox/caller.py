@@ -47,6 +47,7 @@ class Caller:
         self.workspace = find_workspace(named, self.cwd, self.home)
         if self.workspace and os.path.commonpath([self.workspace, self.cwd]) != self.workspace:
             self.cwd = self.workspace
+        self.has_named_policy = policy is not None or bool(environ.get("REACH_POLICY"))
         self._load(policy)
 
     def _load(self, source: PathLike | Policy | None) -> None:

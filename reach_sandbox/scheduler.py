@@ -201,11 +201,7 @@ class Scheduler:
         elif stored is Taken.WITHDRAWN:
             job.end_as(Status.SKIPPED, "cancelled before it started")
         else:
-            job.end_as(
-                Status.ERROR,
-                f"the key {job.request.key} was used for a different request",
-                "a key stands for one command, directory, environment and input: choose another",
-            )
+            job.end_as(Status.ERROR, *admission.key_conflict(job.request))
         self._end(job)
 
     def _wait(self, job: Job, obstacle: str) -> None:

@@ -27,8 +27,6 @@ class State:
         """A folder for each running coordinator."""
         self.previews = f"{self.root}/previews"
         """A folder for each preview that is not yet applied or discarded."""
-        self.input = f"{self.root}/input"
-        """The standard input of submitted jobs."""
         self.socket = f"{self.root}/service.sock"
 
     @classmethod
@@ -40,7 +38,7 @@ class State:
         try:
             os.makedirs(self.root, 0o700, exist_ok=True)
             self._make_private()
-            for folder in (self.locks, self.output, self.live, self.previews, self.input):
+            for folder in (self.locks, self.output, self.live, self.previews):
                 os.makedirs(folder, 0o700, exist_ok=True)
         except OSError as error:
             raise ReachError(

@@ -15,8 +15,13 @@ from reach_sandbox.errors import ReachError
 
 def run_app() -> NoReturn:
     _open_standard_streams()
+    # At once: all is closed by then, and a thread may still be waiting for standard input.
+    os._exit(run_words(sys.argv[1:]))
+
+
+def run_words(words: list[str]) -> int:
     try:
-        code = command_line(sys.argv[1:]).main(prog_name="reach", standalone_mode=False)
+        code = command_line(words).main(words, prog_name="reach", standalone_mode=False)
         flush()
     except ReachError as error:
         complain(error.message, error.hint)
@@ -36,8 +41,7 @@ def run_app() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # we are failing already
             stream.flush()
-    # All is closed, and a thread may still be waiting for standard input.
-    os._exit(code or 0)
+    return code or 0
 
 
 def _open_standard_streams() -> None:

@@ -18,6 +18,14 @@ _COMMANDS = {
     "resolve": "records:resolve",
     "gc": "records:gc",
     "doctor": "doctor:doctor",
+    "serve": "serve:serve",
+    "submit": "submit:submit",
+    "wait": "jobs:wait",
+    "cancel": "jobs:cancel",
+    "status": "jobs:status",
+    "approvals": "approvals:list_approvals",
+    "approve": "approvals:approve",
+    "reject": "approvals:reject",
     "policy lint": "policy.lint:lint",
     "policy test": "policy.testing:test",
     "policy diff": "policy.diff:diff",
@@ -29,7 +37,7 @@ _COMMANDS = {
 }
 _GROUPS = {"policy": "Show what a policy lets through, and what an edit changes."}
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.
-_TAKE_A_COMMAND = {"run", "map", "check"}
+_TAKE_A_COMMAND = {"run", "map", "check", "submit"}
 
 
 def command_line(words: list[str]) -> Any:

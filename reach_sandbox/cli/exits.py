@@ -6,17 +6,19 @@ from reach_sandbox.policy.model import Verdict
 from reach_sandbox.result import Result, Status
 
 NOT_ALL_WELL = 1
+TRY_AGAIN = 75
 OUR_ERROR = 125
+REFUSED = 126
 READER_LEFT = 128 + signal.SIGPIPE
 
 FOR_VERDICT = {Verdict.ALLOW: 0, Verdict.ASK: 10, Verdict.DENY: 20}
 _FOR_STATUS = {
     Status.OK: 0,
     Status.PLANNED: 0,
-    Status.BUSY: 75,
+    Status.BUSY: TRY_AGAIN,
     Status.TIMEOUT: 124,
-    Status.DENIED: 126,
-    Status.NEEDS_APPROVAL: 126,
+    Status.DENIED: REFUSED,
+    Status.NEEDS_APPROVAL: REFUSED,
     Status.NOT_FOUND: 127,
 }
 

@@ -26,6 +26,11 @@ Policy = Annotated[str | None, _text(metavar="NAME|FILE", help="A shipped policy
 Workspace = Annotated[str | None, _text(metavar="DIR", help="Default: the current directory.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
 Words = Annotated[list[str] | None, Argument(metavar="-- PROGRAM ARG...", show_default=False)]
+Key = Annotated[
+    str | None,
+    _text("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
+]
+NoInput = Annotated[bool, Option("-n", "--no-input", help="Give it no input.")]
 Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in place of PROGRAM.")]
 
 

@@ -16,7 +16,6 @@ from reach_sandbox.request import Consent
 from reach_sandbox.result import Status
 
 _MOST_LISTED = 50
-_REFUSED = 126
 
 
 def review(session: Session, job: Job, json: bool) -> int:
@@ -38,7 +37,7 @@ def review(session: Session, job: Job, json: bool) -> int:
     if session.signalled and not preview.applied:
         code = code or 128 + session.signalled
     if refusal:
-        code = code or _REFUSED
+        code = code or exits.REFUSED
     if json:
         say_json(preview.to_dict() | {"refusal": refusal and refusal.message})
     elif refusal:

@@ -9,7 +9,7 @@ from typer import Option
 
 from reach_sandbox.cli import exits, stdin
 from reach_sandbox.cli.ambient import ambient
-from reach_sandbox.cli.flags import JobFlags, Line, Words, one_command, with_flags
+from reach_sandbox.cli.flags import JobFlags, Key, Line, NoInput, Words, one_command, with_flags
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import spool
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from reach_sandbox.cli.session import Session
     from reach_sandbox.job import Job
 
-_STILL_READING = "reading standard input to its end, to keep a copy; -n gives the command none"
 _LOOK_EVERY = 0.01
 
 
@@ -28,11 +27,8 @@ def run(
     flags: JobFlags,
     words: Words = None,
     line: Line = None,
-    key: Annotated[
-        str | None,
-        Option("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
-    ] = None,
-    no_input: Annotated[bool, Option("-n", "--no-input", help="Give it no input.")] = False,
+    key: Key = None,
+    no_input: NoInput = False,
     tty: Annotated[bool, Option("-t", "--tty", help="Give it a terminal of its own.")] = False,
     preview: Annotated[
         bool, Option("--preview", help="Show what it would change, then apply or discard that.")
@@ -52,7 +48,7 @@ def run(
         if (tty or stdin.is_present()) and not (no_input or flags.dry_run):
             source: Input | None = Input(here.stdin)
             if key is not None or flags.retries:
-                copy, source = spool(stdin.chunks(_STILL_READING), session.coordinator.state)
+                copy, source = spool(stdin.chunks(stdin.STILL_READING), session.coordinator.state)
                 stack.enter_context(copy)
             request = structs.replace(request, input=source)
         (request,) = session.ask([request], offer_preview=True)

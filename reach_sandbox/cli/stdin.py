@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.printing import complain
 
+STILL_READING = "reading standard input to its end, to keep a copy; -n gives the command none"
 _PATIENCE = 2.0
 _MOST_AHEAD = 32 << 20
 

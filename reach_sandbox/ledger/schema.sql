@@ -76,7 +76,8 @@ CREATE TABLE queue (
     job        INTEGER PRIMARY KEY,
     priority   INTEGER NOT NULL,
     repeatable INTEGER NOT NULL,
-    submission TEXT NOT NULL                -- JSON: the request, and who made it where
+    submission TEXT,                        -- JSON: the request, and who made it where
+    input      BLOB                         -- both are NULL if the request holds a secret
 );
 
 -- Questions that wait for `reach approve`. A row goes once its answer has been used.

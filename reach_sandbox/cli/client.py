@@ -1,0 +1,80 @@
+"""Hands a command line and our streams to `reach serve`. Each import here delays every call."""
+
+import os
+import sys
+from _socket import SCM_RIGHTS, SOL_SOCKET, socket
+
+from reach_sandbox import sockets
+from reach_sandbox.signals import catch_stop_signals
+from reach_sandbox.state import State
+
+SERVED = ("run", "check", "batch", "map", "submit")
+ROLL_CALL, PRESENT, EXIT = b"?", b"\0", b"="
+"""Besides these, a client sends the number of each signal that it gets."""
+
+INSTALLATION = "\0".join(
+    (__file__, str(os.stat(__file__).st_mtime_ns), sys.prefix, sys.getfilesystemencoding())
+).encode(errors="surrogateescape")
+"""A service's greeting. One that declines sends its reason instead."""
+
+_PATIENCE = 2.0
+_OUR_ERROR = 125
+_ONLY_OURS = ("/dev/fd/", "/dev/std", "/dev/tty", "/proc/self", "/proc/thread-self")
+
+
+def hand_to_service() -> None:
+    """Returns only if the service has not been given the command."""
+    words = sys.argv[1:]
+    if not _can_be_served(words):
+        return
+    connection, greeting = greet(State.find(os.environ))
+    if connection is None:
+        return
+    if greeting == INSTALLATION:
+        os._exit(_call(connection, words))
+    connection.close()
+
+
+def greet(state: State) -> tuple[socket | None, bytes]:
+    if connection := sockets.connect(state.socket, _PATIENCE):
+        try:
+            return connection, connection.recv(8192)
+        except OSError:
+            connection.close()
+    return None, b""
+
+
+def _can_be_served(words: list[str]) -> bool:
+    if not words or words[0] not in SERVED or os.environ.get("REACH_NO_SERVICE"):
+        return False
+    if sys.platform != "linux" or None in (sys.stdin, sys.stdout, sys.stderr):
+        return False
+    ours = words[: words.index("--")] if "--" in words else words
+    # Such a name would lead the service to its own descriptors.
+    text = " ".join([*words, os.environ.get("REACH_POLICY", "")])
+    return not ({"-", "--file=-"}.intersection(ours) or any(name in text for name in _ONLY_OURS))
+
+
+def _call(connection: socket, words: list[str]) -> int:
+    request = os.fsencode("\0".join([sys.stdout.encoding, *words]))
+    fds = b"".join(fd.to_bytes(4, sys.byteorder) for fd in (0, 1, 2, *_terminal()))
+    try:
+        connection.settimeout(None)
+        connection.sendmsg([len(request).to_bytes(4)], [(SOL_SOCKET, SCM_RIGHTS, fds)])
+        connection.sendall(request)
+        catch_stop_signals(lambda number: connection.send(bytes([number])))
+        while (news := connection.recv(1)) == ROLL_CALL:
+            connection.send(PRESENT)
+        if news == EXIT and (code := connection.recv(1)):
+            return code[0]
+    except OSError:
+        pass
+    os.write(2, b"reach: the service went away during this command\n  see: reach log\n")
+    return _OUR_ERROR
+
+
+def _terminal() -> list[int]:
+    try:
+        return [os.open("/dev/tty", os.O_RDWR | os.O_NOCTTY)]
+    except OSError:
+        return []

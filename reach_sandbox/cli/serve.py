@@ -1,0 +1,107 @@
+"""`reach serve`"""
+
+import fcntl
+import gc
+import os
+import termios
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from filelock import FileLock, Timeout
+from typer import Argument, Option
+
+from reach_sandbox.cli import prompt
+from reach_sandbox.cli.ambient import ambient
+from reach_sandbox.cli.flags import SessionFlags, with_flags
+from reach_sandbox.cli.listener import Listener
+from reach_sandbox.cli.printing import complain
+from reach_sandbox.errors import ReachError
+from reach_sandbox.parking import Parking
+from reach_sandbox.service.backlog import Backlog
+from reach_sandbox.service.loop import Duty, Service
+
+if TYPE_CHECKING:
+    from reach_sandbox.runbooks.engine import Host
+
+
+@with_flags
+def serve(
+    flags: SessionFlags,
+    runbooks: Annotated[
+        list[str] | None,
+        Argument(metavar="[RUNBOOK|DIR]...", help="Run these on their schedules."),
+    ] = None,
+    metrics: Annotated[
+        str | None, Option(metavar="FILE", help="Keep Prometheus metrics in this file.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        Option("-j", "--jobs", metavar="N", help="Submitted jobs at once. Default: one a core."),
+    ] = None,
+) -> int:
+    """Keep the pool warm, and run submitted jobs and scheduled runbooks.
+
+    The policy, workspace and approval options are those of the runbooks. Every other command
+    brings its own.
+    """
+    here = ambient()
+    here.state.create()
+    lock = FileLock(f"{here.state.locks}/service", timeout=0, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ReachError(
+            f"a service is running for {here.state.root}", "see: reach status"
+        ) from None
+    _leave_the_terminal()
+    service = Service(here.state, partial(here.caller, flags.policy, flags.workspace), complain)
+    try:
+        backlog = Backlog(service, jobs)
+        service.duties += [backlog, *_optional_duties(service, flags, runbooks or [], metrics)]
+        listener = Listener(service, backlog)
+    except BaseException:
+        service.close()
+        raise
+    service.duties.insert(0, listener)
+    gc.freeze()
+    complain(f"serving {here.state.socket}")
+    service.run()
+    listener.join()
+    return 0
+
+
+def _optional_duties(
+    service: Service, flags: SessionFlags, runbooks: list[str], metrics: str | None
+) -> list[Duty]:
+    duties: list[Duty] = []
+    if runbooks:
+        from reach_sandbox.service.schedules import Schedules
+
+        duties.append(Schedules(service, runbooks, partial(_host, service, flags)))
+    if metrics:
+        from reach_sandbox.service.metrics import Metrics
+
+        duties.append(Metrics(service, metrics))
+    return duties
+
+
+def _host(service: Service, flags: SessionFlags) -> "Host":
+    from reach_sandbox.runbooks.engine import Host
+
+    life, approver = flags.approval_life(), None
+    if life is not None:
+        approver = Parking(
+            service.coordinator, life, lambda: service.signalled is not None, prompt.announce
+        )
+    return Host(service.coordinator, service.caller, flags.consent(), approver, life)
+
+
+def _leave_the_terminal() -> None:
+    """After `reach serve &`, a prompt for a client on the same terminal would stop the service.
+
+    Ctrl-C still reaches us, as it goes to a process group.
+    """
+    if os.getsid(0) != os.getpid():
+        with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+            fcntl.ioctl(terminal, termios.TIOCNOTTY)
