@@ -22,7 +22,12 @@ MAX_STEPS = 5000
 
 _KEYS = ("name", "description", "params", "lock", "locks", "schedule", "steps", "on_failure")
 _NAME = re.compile(r"\w[\w.-]{0,63}")
-_UNQUOTED = re.compile(r"[:-] +[\[{].{0,200}(?<!['\"])\$\{")
+_SLIPS = {
+    r"(?m)^```": "remove the Markdown fence",
+    r"(?m)^ *\t": "indent with spaces, not tabs",
+    "\u00a0": "replace the no-break space with a plain one",
+    r"[:-] +[\[{].{0,200}(?<!['\"])\$\{": "in [ ] or { }, put quotes around a reference: '${...}'",
+}
 
 
 def load_runbook(path: str | os.PathLike[str]) -> Runbook:
@@ -62,11 +67,10 @@ def _parse(text: str, path: str) -> Node | None:
     try:
         return yaml_nodes.parse(text, path)
     except PolicyError as error:
-        lines = text.split("\n")[error.origin.line - 1 :]
-        if lines and _UNQUOTED.search(lines[0]):
-            hint = "inside [ ] or { }, put quotes around a reference: '${params.name}'"
-            raise error.origin.error(error.problem, hint) from None
-        raise
+        # The parser may stumble only in the line after the slip.
+        near = "\n".join(text.split("\n")[max(error.origin.line - 2, 0) : error.origin.line])
+        hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, near)), error.hint)
+        raise error.origin.error(error.problem, hint) from None
 
 
 def _refuse_size(size: int, path: str) -> None:

@@ -131,6 +131,9 @@ def test_a_slip_in_a_step_is_refused_with_its_place(line, cause):
     [
         ("", "no steps"),
         ("steps: []", "no steps"),
+        ("steps:\n\t- run: ls", "not tabs"),
+        ("name:\u00a0a\nsteps: [run: ls]", "no-break space"),
+        ("```yaml\nsteps: [run: ls]\n```", "Markdown fence"),
         ("steps: [ls]", "expected key: value"),
         ("name: ../x\nsteps: [run: ls]", "cannot name a runbook"),
         ("steps:\n- run:\n    rm a\n    touch b", "joined from several lines"),
