@@ -1,32 +1,14 @@
 """Real clients reach the real servers that they were granted. Each server is the test's own."""
 
-import os
-import pwd
-import signal
-import subprocess
-import tempfile
-from pathlib import Path
-
 import pytest
 
-from world import wait_until
+from postgres import running_postgres
 
 
 @pytest.fixture
-def postgres(bench):
-    """The path of its socket."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    folder = bench.cleanup.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp"))
-    options = {"cwd": folder, "stdout": subprocess.DEVNULL}
-    if os.geteuid() == 0:  # which PostgreSQL refuses to be
-        nobody = pwd.getpwnam("nobody")
-        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        options |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
-    subprocess.run([programs / "initdb", "-NA", "trust", "-U", "ada", "db"], check=True, **options)
-    server = bench.start(programs / "postgres", "-FD", "db", "-k", folder, "-h", "", **options)
-    bench.cleanup.callback(server.send_signal, signal.SIGQUIT)
-    wait_until(lambda: subprocess.run([programs / "pg_isready", "-qh", folder]).returncode == 0)
-    return Path(folder, ".s.PGSQL.5432")
+def postgres():
+    with running_postgres() as socket:
+        yield socket
 
 
 def test_pg_dump_dumps_over_a_granted_socket_and_not_without(bench, postgres, monkeypatch):
