@@ -24,7 +24,19 @@ pg_dump pg_dumpall pg_isready:
     -a|--data-only -c|--clean -C|--create -O|--no-owner -x|--no-acl|--no-privileges -Z|--compress=
     --if-exists --inserts -v|--verbose -q -w -W
 
-pg_restore createdb dropdb createuser dropuser vacuumdb reindexdb:
+pg_restore:
+  about: -V|--version
+  operands: read*
+  does: system changes a database
+  needs: network credentials
+  credentials: ~/.pgpass ~/.pg_service.conf ~/.postgresql $PGPASSWORD $PGPASSFILE
+  obeys: PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGSERVICE PGSSLMODE PGOPTIONS
+  flags: -h|--host=address -p|--port= -U|--username= -d|--dbname= -j|--jobs= --clean --if-exists
+    --no-owner -v|--verbose -w -W -f|--file=output -l|--list
+  when:
+    --file --list: {instead: yes, needs: ""} # with these it never connects
+
+createdb dropdb createuser dropuser vacuumdb reindexdb:
   about: -V|--version
   operands: read*
   does: system changes a database
