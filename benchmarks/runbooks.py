@@ -1,0 +1,75 @@
+"""A long runbook against an Ansible playbook of the same local commands, whole process to exit.
+
+Usage: python benchmarks/runbooks.py [--steps 500] [--rounds 1]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import yaml
+from harness import REACH, race, report, scratch_world, timed
+
+ANSIBLE = str(Path(sys.executable).with_name("ansible-playbook"))
+# Without these Ansible copies each module to a file first, and searches for a Python.
+ANSIBLE_SETTINGS = {
+    "ANSIBLE_PIPELINING": "true",
+    "ANSIBLE_PYTHON_INTERPRETER": sys.executable,
+    "LC_ALL": "C.UTF-8",
+}
+
+
+def write_books(commands: list[str]) -> dict[str, list[str]]:
+    """How to start each tool on the commands, one after another."""
+    steps = [{"id": f"step{number}", "run": command} for number, command in enumerate(commands)]
+    runbook = Path("runbook.yaml").resolve()
+    runbook.write_text(yaml.safe_dump({"name": "chain", "steps": steps}, sort_keys=False))
+    tasks = [{"ansible.builtin.command": command} for command in commands]
+    play = {"hosts": "all", "connection": "local", "gather_facts": False, "tasks": tasks}
+    playbook = Path("playbook.yaml").resolve()
+    playbook.write_text(yaml.safe_dump([play]))
+    return {
+        "reach": [REACH, "book", "run", str(runbook)],
+        "ansible": [ANSIBLE, "--inventory", "localhost,", str(playbook)],
+    }
+
+
+def measure(argv: list[str], steps: int) -> float:
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        token = os.urandom(16)
+        Path(folder, "copy0").write_bytes(token)
+        quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        try:
+            seconds = timed(partial(subprocess.run, argv, cwd=folder, check=True, **quiet))
+        except subprocess.CalledProcessError as error:
+            sys.exit(f"{error}\n{error.stdout}{error.stderr}")
+        if [copy.read_bytes() for copy in Path(folder).iterdir()] != [token] * (steps + 1):
+            sys.exit(f"{argv[0]} did not make every copy")
+        return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=1)
+    options = parser.parse_args()
+    # Each copies the last one's file, so a step that is left out or runs early shows.
+    commands = [f"cp copy{number} copy{number + 1}" for number in range(options.steps)]
+    with scratch_world():
+        os.environ.update(ANSIBLE_SETTINGS)
+        for argv in write_books(commands[:1]).values():
+            measure(argv, 1)  # neither pays for compiling its modules or making its state
+        contenders = {
+            name: partial(measure, argv, options.steps)
+            for name, argv in write_books(commands).items()
+        }
+        seconds = race(contenders, options.rounds)
+        report(f"{options.steps} steps in order", seconds, lambda each: f"{each:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
