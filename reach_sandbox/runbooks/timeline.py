@@ -16,7 +16,7 @@ from reach_sandbox.runbooks.timeline_axis import Axis, Span
 from reach_sandbox.runbooks.timeline_batch import Batch
 from reach_sandbox.units import format_duration, format_size
 
-MOST_ROWS = 600
+_MOST_ROWS, _SLOWEST = 1000, 100
 _MOST_OPENED = 5
 _SECTIONS = {Phase.STEP: "", Phase.UNDO: "Rollback", Phase.ON_FAILURE: "On failure"}
 
@@ -32,10 +32,6 @@ class Bar(NamedTuple):
     @property
     def seconds(self) -> float:
         return self.span[1] - self.span[0] if self.span else 0
-
-    @property
-    def section(self) -> str:
-        return _SECTIONS[self.step.phase] if self.step else ""
 
 
 class Timeline(NamedTuple):
@@ -80,26 +76,27 @@ def page(timeline: Timeline, history: History) -> str:
     from reach_sandbox.pages import render
 
     spans = [bar.span for bar in timeline.bars if bar.span]
-    axis, bars = Axis(spans), _notable(timeline.bars)
+    axis, rows = Axis(spans), _rows(timeline.bars)
     return render(
         "runbooks/timeline.html",
         timeline=timeline,
         axis=axis,
         load=axis.load(spans),
-        rows=[(bar, _detail(bar, history)) for bar in bars],
-        opened=[index for index, bar in enumerate(bars) if went_wrong(bar.state)][:_MOST_OPENED],
+        rows=[(section, bar, _detail(bar, history)) for section, bar in rows],
+        opened=[at for at, (_, bar) in enumerate(rows) if went_wrong(bar.state)][:_MOST_OPENED],
         tone=tone,
         duration=format_duration,
     )
 
 
-def _notable(bars: list[Bar]) -> list[Bar]:
-    """In their order. If they do not all fit, what went wrong, and then the slowest."""
-    places = range(len(bars))
-    chosen = heapq.nlargest(
-        MOST_ROWS, places, key=lambda at: (went_wrong(bars[at].state), bars[at].seconds)
-    )
-    return [bars[at] for at in sorted(chosen)]
+def _rows(bars: list[Bar]) -> list[tuple[str, Bar]]:
+    """Each under its heading."""
+    if len(bars) <= _MOST_ROWS:
+        return [(_SECTIONS[bar.step.phase] if bar.step else "", bar) for bar in bars]
+    wrong = [bar for bar in bars if went_wrong(bar.state)][: _MOST_ROWS - _SLOWEST]
+    others = (bar for bar in bars if not went_wrong(bar.state))
+    slowest = heapq.nlargest(_SLOWEST, others, key=lambda bar: bar.seconds)
+    return [("What went wrong", bar) for bar in wrong] + [("The slowest", bar) for bar in slowest]
 
 
 def _span(step: StepRecord) -> Span | None:
@@ -113,9 +110,11 @@ def _detail(bar: Bar, history: History) -> _Detail:
     record = history.get(bar.job) if bar.job else None
     result, step = record and record.result, bar.step
     command = step.command if step else spelled(result.command) if result else ""
+    # The reason of a job that simply exited is only why it was allowed.
+    reason = result.reason if result and bar.state not in (Status.OK, Status.FAILED) else ""
     facts = _facts(
         ("command", command),
-        ("reason", why(step) if step else result and result.reason),
+        ("reason", why(step) if step else reason),
         ("started", bar.span and _moment(bar.span[0])),
         ("job", ", ".join(map(str, step.jobs)) if step else bar.job),
     )

@@ -1,7 +1,7 @@
 """From times to places on a timeline. Long idle stretches, as before a resume, are cut out."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from math import ceil
 from typing import NamedTuple
@@ -59,22 +59,14 @@ class Axis:
                 if (end - start - seconds) * self._scale > _TICK_ROOM / 3:
                     yield self.place(start + seconds), format_duration(seconds)
 
-    def load(self, spans: Iterable[Span]) -> list[int]:
-        """For each narrow column, the most spans that were open at once."""
-        columns, open_now, previous = [0] * _COLUMNS, 0, 0
-        for moment, change in sorted(edge for span in spans for edge in _edges(span)):
-            column = self.column(moment)
-            for each in range(previous, column + 1):
-                columns[each] = max(columns[each], open_now)
-            open_now, previous = open_now + change, column
-        return columns
-
-    def column(self, moment: float) -> int:
-        return min(int(self.place(moment) * _COLUMNS / 100), _COLUMNS - 1)
-
-
-def _edges(span: Span) -> Sequence[tuple[float, int]]:
-    return ((span[0], 1), (span[1], -1)) if span[1] > span[0] else ()
+    def load(self, spans: Iterable[Span]) -> list[float]:
+        """For each narrow column, how many spans were open on average."""
+        columns = [0.0] * _COLUMNS
+        for span in spans:
+            start, end = (self.place(moment) * _COLUMNS / 100 for moment in span)
+            for column in range(int(start), min(ceil(end), _COLUMNS)):
+                columns[column] += min(end, column + 1) - max(start, column)
+        return [round(height, 2) for height in columns]
 
 
 def _stretches(spans: Iterable[Span]) -> list[Span]:
