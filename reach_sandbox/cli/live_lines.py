@@ -71,7 +71,7 @@ class LiveLines:
     def _paint(self, pauses: int = 0) -> None:
         with self._lock:
             was_paused, self._pauses = self._pauses, self._pauses + pauses
-            if was_paused and self._pauses:
+            if (was_paused and self._pauses) or self._ambient.has_left():
                 return
             lines, self._pending = self._pending, []
             with suppress(OSError):  # a reader that has left must not fail a deploy

@@ -121,7 +121,7 @@ class Scheduled:
         key = f"{self._name}@{slot_name(slot)}"
         found = find_run(self._service.state, self._workspace, key)
         if found and found.outcome is Outcome.RUNNING:
-            return  # by hand, or a dead service's worker is still ending its job
+            return None  # by hand, or a dead service's worker is still ending its job
         if found and found.outcome not in {*NEVER_STARTED, Outcome.INTERRUPTED}:
             return self._conclude(key, found, found.ended or time.time())
         resumes = found is not None and found.outcome is Outcome.INTERRUPTED
