@@ -26,6 +26,10 @@ _COMMANDS = {
     "approvals": "approvals:list_approvals",
     "approve": "approvals:approve",
     "reject": "approvals:reject",
+    "book plan": "book_plan:plan",
+    "book run": "book:run",
+    "book resume": "book:resume",
+    "book list": "book:list_runs",
     "policy lint": "policy.lint:lint",
     "policy test": "policy.testing:test",
     "policy diff": "policy.diff:diff",
@@ -35,7 +39,10 @@ _COMMANDS = {
     "policy export": "policy.exchange:export",
     "policy schema": "policy.schema:schema",
 }
-_GROUPS = {"policy": "Show what a policy lets through, and what an edit changes."}
+_GROUPS = {
+    "book": "Run runbooks: steps that survive a crash, and are undone after a failure.",
+    "policy": "Show what a policy lets through, and what an edit changes.",
+}
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.
 _TAKE_A_COMMAND = {"run", "map", "check", "submit"}
 

@@ -19,7 +19,12 @@ from reach_sandbox.state import State
 
 _STEP = 2000
 """Jobs in one transaction, so that running coordinators never wait long."""
-_FINISHED = "owner IS NULL AND status != 'unknown' AND id > ? AND id <= ?"
+_RESUMABLE = "outcome IN ('running', 'interrupted', 'unknown', 'rollback_failed')"
+# A runbook that can be resumed needs the output of its steps.
+_FINISHED = f"""
+    owner IS NULL AND status != 'unknown' AND id > ? AND id <= ? AND NOT EXISTS (
+        SELECT 1 FROM runs WHERE runs.workspace = jobs.workspace AND runs.key = jobs.batch
+        AND {_RESUMABLE})"""
 _ROW_SIZE = "length(command) + length(workspace) + length(cwd) + 200" + "".join(
     f" + coalesce(length({column}), 0)" for column in ("decision", "started", "stdout", "stderr")
 )
@@ -68,6 +73,7 @@ def _collect(database: Database, older_than: float, max_size: int) -> Collected:
                 stripped += _strip(database, (done, upto))
             _remove_stray_files(database)
             done = upto
+        _strip_runs(database, cutoff if _size_in_use(database) <= max_size else time.time())
         prune(database, done, _STEP)
         database.connection.executescript("PRAGMA incremental_vacuum")
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -95,6 +101,19 @@ def _strip(database: Database, span: tuple[int, int]) -> int:
     database.connection.executemany(insert, stubs)
     trail.seal(database, jobs)
     return len(jobs)
+
+
+def _strip_runs(database: Database, cutoff: float) -> None:
+    """The key and the outcome remain. A run that never started has no key to keep."""
+    old = f"began < ? AND source IS NOT NULL AND NOT {_RESUMABLE}"
+    with database.transaction(durable=True):
+        for table in ("run_steps", "run_notes"):
+            of_old_runs = f"run IN (SELECT id FROM runs WHERE {old})"
+            database.execute(f"DELETE FROM {table} WHERE {of_old_runs}", (cutoff,))
+        database.execute(
+            f"DELETE FROM runs WHERE {old} AND outcome IN ('refused', 'busy')", (cutoff,)
+        )
+        database.execute(f"UPDATE runs SET source = NULL WHERE {old}", (cutoff,))
 
 
 def _next_step(database: Database, after: int, cutoff: float, excess: int) -> int | None:
