@@ -11,21 +11,19 @@ steps:
 
   # Not `current`: after a deploy that was killed, that may be a release which never worked.
   - id: previous
-    run: readlink -v last-good
+    sh: set -o pipefail; readlink -ev last-good | sed 's|.*/||'
     repeatable: true
 
   - id: switch
     run: ln -sfn releases/${params.version} current
     repeatable: true
     undo:
-      - run: ln -sfn ${steps.previous.stdout} current
+      - run: ln -sfn releases/${steps.previous.stdout} current
         repeatable: true
       - run: pkill -HUP --pidfile app.pid --exact app
         needs: {unconfined: true}
         repeatable: true
-      - sh: |
-          release=${steps.previous.stdout}
-          curl -fsS --max-time 5 http://127.0.0.1:8080/health | grep -Fx -e "${release#releases/}"
+      - sh: curl -fsS --max-time 5 http://127.0.0.1:8080/health | grep -Fx -e ${steps.previous.stdout}
         needs: {net: [127.0.0.1:8080]}
         poll: {every: 2s, for: 60s}
         repeatable: true
@@ -46,5 +44,5 @@ steps:
     run: ln -sfn releases/${params.version} last-good
     repeatable: true
     undo:
-      - run: ln -sfn ${steps.previous.stdout} last-good
+      - run: ln -sfn releases/${steps.previous.stdout} last-good
         repeatable: true

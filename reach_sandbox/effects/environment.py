@@ -4,8 +4,13 @@ import re
 
 ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(\+?)=")
 
-HARMLESS = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLUMNS|LINES|NO_COLOR|CLICOLOR(_FORCE)?")
-"""They change how output looks, and no more."""
+VALUE_PREFIX = "BOOK_VALUE_"
+"""Of the numbered variables that carry a runbook's values into a script. No program obeys one."""
+
+HARMLESS = re.compile(
+    rf"LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLUMNS|LINES|NO_COLOR|CLICOLOR(_FORCE)?|{VALUE_PREFIX}\d+"
+)
+"""They change how output looks, at most."""
 
 STEERING = re.compile(
     r"PATH|LD_\w+|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH|POSIXLY_CORRECT"

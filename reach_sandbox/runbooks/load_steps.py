@@ -23,7 +23,7 @@ from reach_sandbox.runbooks.load_commands import (
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.model import Action, Poll, Step
 from reach_sandbox.runbooks.params import MAX_ITEMS
-from reach_sandbox.runbooks.templates import Template
+from reach_sandbox.runbooks.text_template import Lines, Template
 from reach_sandbox.units import parse_duration
 
 MAX_UNDO = 100
@@ -169,7 +169,9 @@ def _items(node: Node) -> tuple[Template, ...] | Template:
         return tuple(map(read_template, items))
     if node.is_mapping or not (template := read_template(node)).is_reference:
         raise ReachError("for_each takes a list", "write [a, b], or one reference: ${params.hosts}")
-    return template
+    path = template.references[0]
+    is_output = path[-1] in ("stdout", "stderr") and path[0] == "steps" and "json" not in path[2:]
+    return Lines(template.text, template.parts) if is_output else template
 
 
 def _question(node: Node, step: str) -> str | None:

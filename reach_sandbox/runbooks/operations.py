@@ -9,6 +9,7 @@ from typing import Any
 from reach_sandbox.errors import ReachError
 from reach_sandbox.runbooks.params import convert
 from reach_sandbox.runbooks.references import kind_of
+from reach_sandbox.runbooks.text_template import lines_of
 from reach_sandbox.units import parse_duration, parse_size
 
 _NOISE = 1e-12
@@ -132,7 +133,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., object], range]] = {
     "max": (lambda *values: max(_numbers(values)), _SEVERAL),
     "lower": (lambda text: _text(text).lower(), _ONE),
     "trim": (lambda text: _text(text).strip(), _ONE),
-    "lines": (lambda text: [line for line in _text(text).split("\n") if line], _ONE),
+    "lines": (lambda text: lines_of(_text(text)), _ONE),
     "startswith": (lambda text, start: _text(text).startswith(_text(start)), _TWO),
     "endswith": (lambda text, end: _text(text).endswith(_text(end)), _TWO),
     "size": (lambda text: parse_size(_text(text)), _ONE),

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from msgspec import Struct, structs
 
 from reach_sandbox import shell
+from reach_sandbox.effects.environment import VALUE_PREFIX
 from reach_sandbox.errors import ReachError
 from reach_sandbox.mapping import is_shell, script_index
 from reach_sandbox.runbooks.references import Reference, spell
 from reach_sandbox.runbooks.text_template import Template
 from reach_sandbox.shell import tree
 
-PREFIX = "BOOK_VALUE_"
+PREFIX = VALUE_PREFIX
 
 # No shell reads a dot after a name, so a misspelt ${parms.x} is ours to report.
 _OURS = re.compile(r"(\$?)(\$\{ *+(?:\w++\.|item *+[\[}])(?:(?<=\})|[^{}]*+\}?))")

@@ -54,6 +54,17 @@ class Template(Struct, frozen=True):
         return look_up(scope, self.references[0]) if self.is_reference else self.fill(scope)
 
 
+class Lines(Template, frozen=True):
+    """One reference to output, as a list."""
+
+    def value(self, scope: Scope) -> object:
+        return lines_of(self.fill(scope))
+
+
+def lines_of(text: str) -> list[str]:
+    return [line for line in re.split(r"\r?\n", text) if line]
+
+
 def split_parts(text: str) -> list[Part]:
     parts: list[Part] = []
     position = 0

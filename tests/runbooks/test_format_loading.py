@@ -74,6 +74,12 @@ def test_an_undo_and_a_probe_inherit_place_and_access_but_not_repeatable():
     assert listing.command.fill({}).env == {"CC": "clang", "DEBUG": "no"}
 
 
+def test_a_loop_over_output_has_an_item_for_each_line():
+    book = read("steps:\n- {id: a, run: ls}\n- run: ls ${item}\n  for_each: ${steps.a.stdout}")
+    scope = {"steps": {"a": {"stdout": "b c\r\n\nd"}}}
+    assert book.steps[1].for_each.value(scope) == ["b c", "d"]
+
+
 def test_a_file_saved_on_windows_gives_the_same_script(tmp_path):
     path = tmp_path / "nightly.yml"
     path.write_bytes(b"\xef\xbb\xbfsteps:\r\n  - sh: |\r\n      ls\r\n      date\r\n")
