@@ -23,23 +23,28 @@ ANSIBLE_SETTINGS = {
 }
 
 
-def write_books(commands: list[str]) -> dict[str, list[str]]:
-    """How to start each tool on the commands, one after another."""
-    steps = [{"id": f"step{number}", "run": command} for number, command in enumerate(commands)]
-    runbook = Path("runbook.yaml").resolve()
-    runbook.write_text(yaml.safe_dump({"name": "chain", "steps": steps}, sort_keys=False))
+def as_runbook(commands: list[str]) -> object:
+    return {"steps": [{"run": command} for command in commands]}
+
+
+def as_playbook(commands: list[str]) -> object:
     tasks = [{"ansible.builtin.command": command} for command in commands]
-    play = {"hosts": "all", "connection": "local", "gather_facts": False, "tasks": tasks}
-    playbook = Path("playbook.yaml").resolve()
-    playbook.write_text(yaml.safe_dump([play]))
-    return {
-        "reach": [REACH, "book", "run", str(runbook)],
-        "ansible": [ANSIBLE, "--inventory", "localhost,", str(playbook)],
-    }
+    return [{"hosts": "all", "connection": "local", "gather_facts": False, "tasks": tasks}]
 
 
-def measure(argv: list[str], steps: int) -> float:
+TOOLS = {
+    "reach": ([REACH, "book", "run", "chain.yaml"], as_runbook),
+    "ansible": ([ANSIBLE, "--inventory", "localhost,", "chain.yaml"], as_playbook),
+}
+
+
+def measure(tool: str, steps: int) -> float:
+    argv, as_book = TOOLS[tool]
+    # Each copies the last one's file, so a step that is left out or runs early shows.
+    commands = [f"cp copy{number} copy{number + 1}" for number in range(steps)]
     with tempfile.TemporaryDirectory(dir=".") as folder:
+        # Ansible runs local commands in the playbook's directory.
+        Path(folder, "chain.yaml").write_text(yaml.safe_dump(as_book(commands)))
         token = os.urandom(16)
         Path(folder, "copy0").write_bytes(token)
         quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
@@ -47,8 +52,8 @@ def measure(argv: list[str], steps: int) -> float:
             seconds = timed(partial(subprocess.run, argv, cwd=folder, check=True, **quiet))
         except subprocess.CalledProcessError as error:
             sys.exit(f"{error}\n{error.stdout}{error.stderr}")
-        if [copy.read_bytes() for copy in Path(folder).iterdir()] != [token] * (steps + 1):
-            sys.exit(f"{argv[0]} did not make every copy")
+        if [copy.read_bytes() for copy in Path(folder).glob("copy*")] != [token] * (steps + 1):
+            sys.exit(f"{tool} did not make every copy")
         return seconds
 
 
@@ -57,16 +62,11 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=500)
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
-    # Each copies the last one's file, so a step that is left out or runs early shows.
-    commands = [f"cp copy{number} copy{number + 1}" for number in range(options.steps)]
     with scratch_world():
         os.environ.update(ANSIBLE_SETTINGS)
-        for argv in write_books(commands[:1]).values():
-            measure(argv, 1)  # neither pays for compiling its modules or making its state
-        contenders = {
-            name: partial(measure, argv, options.steps)
-            for name, argv in write_books(commands).items()
-        }
+        for tool in TOOLS:
+            measure(tool, 1)  # neither pays for compiling its modules or making its state
+        contenders = {tool: partial(measure, tool, options.steps) for tool in TOOLS}
         seconds = race(contenders, options.rounds)
         report(f"{options.steps} steps in order", seconds, lambda each: f"{each:.2f} s")
 
