@@ -125,6 +125,8 @@ def _look_up(
         "batch": lambda: find_batch(history.database, name, workspace),
     }
     found = {each: it for each, find in finders.items() if kind in (None, each) and (it := find())}
+    if "run" in found:
+        found.pop("batch", None)  # its own jobs
     if len(found) > 1:
         choices = " or ".join(f"--kind {each}" for each in found)
         raise ReachError(f"{name!r} names a {' and a '.join(found)}", f"add {choices}")

@@ -3,28 +3,27 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
 from math import inf
 
 from msgspec import structs
 
-from reach_sandbox.agenda import NEVER_BUSY, Busy, Skip, take_turn
+from reach_sandbox.agenda import NEVER_BUSY, ON_TIME, Busy, Skip, take_turn
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger import progress
 from reach_sandbox.ledger.database import Database
 from reach_sandbox.runbooks.engine import Host, Run
 from reach_sandbox.runbooks.model import Runbook
-from reach_sandbox.runbooks.presenting import step_label, went_wrong, why
-from reach_sandbox.runbooks.record import NEVER_STARTED, Outcome, RunRecord, StepRecord
+from reach_sandbox.runbooks.record import NEVER_STARTED, Outcome, RunRecord
 from reach_sandbox.runbooks.store import find_run
-from reach_sandbox.service.background_run import BackgroundRun
+from reach_sandbox.service.background_run import BackgroundRun, explanation
 from reach_sandbox.service.exposition import Metric, Sample
 from reach_sandbox.service.loop import Service
+from reach_sandbox.service.staleness import alert_due, raise_alert, report_alert, stale_at
 from reach_sandbox.slots import slot_name
-from reach_sandbox.units import format_duration
 
 _LOOK_AGAIN = 0.5
 _ERROR = "error"
+_FOR_THE_NEXT_START = NEVER_STARTED | {Outcome.INTERRUPTED}
 _RUNS = Metric("reach_schedule_runs_total", "Scheduled runs that have ended.")
 _SKIPPED = Metric("reach_schedule_skipped_total", "Slots that did not run.")
 _RUNNING = Metric("reach_schedule_running", "1 during a run.")
@@ -72,34 +71,40 @@ class Scheduled:
     def tend(self) -> float:
         self.collect()
         if self._progress.begun is not None and not self._run:
-            self._start(self._progress.begun)  # from before a restart
-        self._take_turn(time.time())
-        self._alert_if_due(now := time.time())
+            self._pick_up(self._progress.begun)
+        self._take_turn(now := time.time())
+        if now >= self._alert_due():
+            self._note(alerted=now)
+            host = self._make_host()
+            self._alert = raise_alert(self._service, host, self.runbook, self._progress, now)
         if self._progress.begun is not None and not self._run:
             return _LOOK_AGAIN
-        slot = self._schedule.cadence.next_slot(now) if self._run else self._next_slot()
-        return min(slot, self._alert_due() if not self._alert else inf) - now
+        return min(self._schedule.cadence.next_slot(now), self._alert_due()) - time.time()
 
     def collect(self) -> None:
         if self._run and self._run.ended and self._run.result:
             self._conclude(self._run.run.key, self._run.result, self._run.ended)
             self._run = None
-        if self._alert and self._alert.ended:
-            if isinstance(error := self._alert.result, ReachError):
-                self._log(f"cannot send the alert: {error.message}", error.hint)
+        if self._alert and self._alert.ended and self._alert.result:
+            report_alert(self._service, self._alert.run.key, self._alert.result)
             self._alert = None
 
     def measure(self) -> Iterator[Sample]:
-        name, stale_at = self._name, self._fresh_since() + (self._schedule.alert_after or inf)
+        name = self._name
         yield from (_RUNS(n, runbook=name, outcome=how) for how, n in self._runs.items())
         yield from (_SKIPPED(n, runbook=name, reason=why) for why, n in self._skipped.items())
         yield _RUNNING(self._run is not None, runbook=name)
         yield _NEXT(self._next_slot(), runbook=name)
         yield _SUCCESS(self._progress.succeeded or 0, runbook=name)
-        yield _STALE(time.time() >= stale_at, runbook=name)
+        yield _STALE(
+            time.time() >= stale_at(self._progress, self._schedule.alert_after), runbook=name
+        )
 
     def _next_slot(self) -> int:
         return self._schedule.cadence.next_slot(self._progress.seen)
+
+    def _alert_due(self) -> float:
+        return inf if self._alert else alert_due(self._progress, self._schedule.alert_after)
 
     def _take_turn(self, now: float) -> None:
         turn = take_turn(self._schedule, self._progress.seen, now, self._busy)
@@ -110,63 +115,58 @@ class Scheduled:
         elif turn.seen > self._progress.seen:
             self._note(seen=turn.seen, begun=turn.seen if turn.runs else self._progress.begun)
         if turn.skipped:
-            self._skipped[turn.why] += turn.skipped
-            self._log(f"skipped {turn.skipped} slot{'s' * (turn.skipped > 1)} ({turn.why})")
+            self._count_skipped(turn.skipped, turn.why)
         if turn.runs:
             self._start(turn.seen)
+
+    def _pick_up(self, slot: int) -> None:
+        """One that was begun before a restart."""
+        is_late = not self._schedule.runs_missed and time.time() - slot > ON_TIME
+        if is_late and not self._earlier_run(slot):
+            self._note(begun=None)
+            self._busy = NEVER_BUSY
+            self._count_skipped(1, Skip.MISSED)
+        else:
+            self._start(slot)
+
+    def _count_skipped(self, slots: int, why: Skip) -> None:
+        self._skipped[why] += slots
+        self._log(f"skipped {slots} slot{'s' * (slots > 1)} ({why})")
+
+    def _key(self, slot: int) -> str:
+        return f"{self._name}@{slot_name(slot)}"
+
+    def _earlier_run(self, slot: int) -> RunRecord | None:
+        found = find_run(self._service.state, self._workspace, self._key(slot))
+        return found if found and found.outcome not in NEVER_STARTED else None
 
     def _start(self, slot: int) -> None:
         if self._busy.end != inf:
             self._busy = Busy(time.time(), inf)
-        key = f"{self._name}@{slot_name(slot)}"
-        found = find_run(self._service.state, self._workspace, key)
-        if found and found.outcome is Outcome.RUNNING:
-            return None  # by hand, or a dead service's worker is still ending its job
-        if found and found.outcome not in {*NEVER_STARTED, Outcome.INTERRUPTED}:
-            return self._conclude(key, found, found.ended or time.time())
-        resumes = found is not None and found.outcome is Outcome.INTERRUPTED
-        host, observe = self._make_host(), partial(self._observe, key)
+        key, found, host = self._key(slot), self._earlier_run(slot), self._make_host()
+        if found and found.outcome is not Outcome.INTERRUPTED:
+            # It may be running by hand, or a dead service's worker is still ending its job.
+            if found.outcome is not Outcome.RUNNING:
+                self._conclude(key, found, found.ended or time.time())
+            return
+        params = self._schedule.params
         try:
-            if resumes:
-                run = Run.resume(host, key, observe)
-            else:
-                run = Run(host, self.runbook, self._schedule.params, key, observe)
+            run = Run.resume(host, key) if found else Run(host, self.runbook, params, key)
         except ReachError as error:
-            return self._conclude(key, error, time.time())
-        self._service.log(f"{key}: {'resumed' if resumes else 'started'}")
-        self._run = BackgroundRun(run, self._service.wake)
-        return None
+            self._conclude(key, error, time.time())
+        else:
+            self._service.log(f"{key}: {'resumed' if found else 'started'}")
+            self._run = BackgroundRun(run, self._service)
 
     def _conclude(self, key: str, result: RunRecord | ReachError, ended: float) -> None:
-        if isinstance(result, ReachError):
-            outcome, reason = _ERROR, result.message
-        else:
-            outcome, reason = result.outcome, result.reason
+        outcome = _ERROR if isinstance(result, ReachError) else result.outcome
         if outcome == Outcome.FINISHED:
             self._note(begun=None, succeeded=ended)
-        elif not (outcome == Outcome.INTERRUPTED and self._service.signalled):
+        elif not (self._service.signalled and outcome in _FOR_THE_NEXT_START):
             self._note(begun=None)
         self._busy = self._busy._replace(end=ended)
         self._runs[outcome] += 1
-        self._service.log(f"{key}: {outcome}", *reason.splitlines(), *result.hint.splitlines())
-
-    def _fresh_since(self) -> float:
-        return max(self._progress.since, self._progress.succeeded or 0)
-
-    def _alert_due(self) -> float:
-        last = max(self._fresh_since(), self._progress.alerted or 0)
-        return last + (self._schedule.alert_after or inf)
-
-    def _alert_if_due(self, now: float) -> None:
-        if self._alert or now < self._alert_due():
-            return
-        reason = f"no success for {format_duration(now - self._fresh_since())}"
-        self._note(alerted=now)
-        self._log(f"ALERT: {reason}")
-
-    def _observe(self, key: str, step: StepRecord) -> None:
-        if went_wrong(step.state):
-            self._service.log(f"{key}: {step_label(step)}: {step.state}", why(step))
+        self._service.log(f"{key}: {outcome}", *explanation(result))
 
     def _note(self, **changes: object) -> None:
         """On disk before anything acts on it."""
