@@ -14,6 +14,7 @@ from reach_worker.launcher import Launcher
 from reach_worker.messages import Confinement, Ending, Outcome, Run, ToCell
 from reach_worker.nested import Nested
 from reach_worker.notes import Note, note_path
+from reach_worker.redaction import Redactor
 from reach_worker.sandbox import Sandbox
 from reach_worker.streams import Streams
 from reach_worker.tree import PlainTree, SealedTree, Tree
@@ -95,6 +96,8 @@ class Cell:
             outcome.ending, outcome.detail = Ending.UNTIDY, trouble
         if nested:
             outcome.started, outcome.started_count = nested.listed, nested.count
+            if run.secrets:  # the note is a file too
+                outcome.started = list(map(Redactor(run.secrets).whole, outcome.started))
             outcome.connections = list(nested.connections)
         if sandbox and sandbox.proxy:
             outcome.refused_hosts = list(sandbox.proxy.refused)

@@ -12,6 +12,9 @@ class Redactor:
         self._pattern = re.compile(b"|".join(map(re.escape, self._secrets)))
         self._held = b""
 
+    def whole(self, data: bytes) -> bytes:
+        return self._pattern.sub(MARK, data)
+
     def feed(self, chunk: bytes) -> bytes:
         """Holds back only what may be the start of a secret. An empty chunk ends the stream."""
         data = self._held + chunk
@@ -21,7 +24,7 @@ class Redactor:
             if match.start() < cut < match.end():
                 cut = match.start()
         self._held = data[cut:]
-        return self._pattern.sub(MARK, data[:cut])
+        return self.whole(data[:cut])
 
     def _undecided_from(self, data: bytes) -> int:
         for start in range(max(len(data) - len(self._secrets[0]) + 1, 0), len(data)):
