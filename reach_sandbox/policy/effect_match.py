@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.policy.command_match import Match
-from reach_sandbox.policy.paths import PATH_KINDS, glob_regex, split_glob, within
+from reach_sandbox.policy.paths import PATH_KINDS, glob_regex, real_path, split_glob, within
 from reach_sandbox.policy.rules import EffectPattern, Keyword
 from reach_sandbox.policy.territory import Territory, Zone
 from reach_sandbox.policy.workspace import SYSTEM_DIRECTORIES
@@ -118,7 +118,7 @@ class _Paths:
         self._names_git = any(".git" in base + rest for base, rest in globs)
         self._whole_trees = exact or all(rest.endswith("/**") for _, rest in globs)
         self._strict = _regex({(territory.trusted(base), rest) for base, rest in globs})
-        self._globs = {*globs, *((os.path.realpath(base), rest) for base, rest in globs)}
+        self._globs = {*globs, *((real_path(base), rest) for base, rest in globs)}
         self._generous = _regex(self._globs)
 
     def includes(self, path: str, effect: Effect, zone: Zone) -> bool:

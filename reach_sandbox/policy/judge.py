@@ -8,6 +8,7 @@ from msgspec import structs
 
 from reach_sandbox.effects import Programs, analyze
 from reach_sandbox.effects.model import Analysis, Command, Effect, Kind, Part, Scene
+from reach_sandbox.effects.programs import SHIPPED
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import explain
 from reach_sandbox.policy.bound import EffectRule
@@ -45,7 +46,7 @@ class Judge:
         self._has_namespaces = has_namespaces
         self.policy = policy
         self._scene = scene
-        self._programs = Programs(policy.programs)
+        self._programs = Programs(policy.programs) if policy.programs else SHIPPED
         self._territory = Territory(policy, scene, keeper, private)
         self.baseline = self._territory.baseline
         self._granter = Granter(self._territory)

@@ -4,6 +4,7 @@ import graphlib
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import reach_policies
@@ -131,6 +132,11 @@ def read_file(path: str, named_at: Origin | None) -> _File:
         raise Origin(path, 1).error(
             f"larger than {LARGEST_FILE >> 20} MiB", "split it, and join the parts with extends"
         )
+    return _parse(path, content)
+
+
+@lru_cache(maxsize=32)  # the service reads the policy anew for each caller
+def _parse(path: str, content: bytes) -> _File:
     text = yaml_nodes.decode(content, path)
     read = csv_form.read if path.lower().endswith(".csv") else yaml_form.read
     return _File(path, content, read(text, path))

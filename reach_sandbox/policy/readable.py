@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reach_sandbox.effects.model import Scene
-from reach_sandbox.policy.paths import absolute, outermost, within
+from reach_sandbox.policy.paths import absolute, outermost, real_path, within
 from reach_sandbox.policy.workspace import (
     SHARED_DIRECTORIES,
     Repository,
@@ -79,7 +79,7 @@ _GIT_PATH_SETTING = re.compile(
 
 
 def readable_paths(scene: Scene, repository: Repository | None) -> tuple[str, ...]:
-    paths = set(map(os.path.realpath, _SYSTEM))
+    paths = set(map(real_path, _SYSTEM))
     chosen = {*_toolchains(scene), *_located(scene), *_settings(scene), *_sought_above(scene)}
     paths |= {one for one in filter(os.path.exists, chosen) if not _is_shared(one, scene.home)}
     if repository:
@@ -101,12 +101,12 @@ def _resolved(paths: Iterable[str], scene: Scene) -> Iterator[str]:
     """A job can plant a link in the workspace, and must not widen the next job's reads by it."""
     for path in filter(os.path.isabs, paths):
         if os.path.exists(path) and not (scene.workspace and within(path, scene.workspace)):
-            yield os.path.realpath(path)
+            yield real_path(path)
 
 
 def _toolchains(scene: Scene) -> Iterator[str]:
     homes = {
-        os.path.realpath(root): (name, *companions)
+        real_path(root): (name, *companions)
         for name, companions in _TOOLCHAINS.items()
         if os.path.exists(root := f"{scene.home}/{name}")
     }
@@ -114,7 +114,7 @@ def _toolchains(scene: Scene) -> Iterator[str]:
         yield directory
         for root, names in homes.items():
             if within(directory, root):
-                yield from (os.path.realpath(f"{scene.home}/{name}") for name in names)
+                yield from (real_path(f"{scene.home}/{name}") for name in names)
         yield from _installation(directory, scene.home)
 
 
@@ -130,11 +130,11 @@ def _installation(bin_directory: str, home: str) -> Iterator[str]:
     prefix = os.path.dirname(bin_directory)
     if bin_directory.endswith("/shims") and os.path.isdir(f"{prefix}/versions"):
         yield prefix  # pyenv and its kin
-    if not os.path.isdir(f"{prefix}/lib") or prefix == os.path.realpath(f"{home}/.local"):
+    if not os.path.isdir(f"{prefix}/lib") or prefix == real_path(f"{home}/.local"):
         return
     yield prefix
     if os.path.isfile(f"{prefix}/pyvenv.cfg"):
-        base = os.path.dirname(os.path.dirname(os.path.realpath(f"{bin_directory}/python")))
+        base = os.path.dirname(os.path.dirname(real_path(f"{bin_directory}/python")))
         if glob.glob("lib/python3*/os.py", root_dir=base):
             yield base
 
@@ -143,7 +143,7 @@ def _sought_above(scene: Scene) -> Iterator[str]:
     for directory in map(str, Path(scene.workspace or scene.cwd).parents):
         for path in filter(os.path.isfile, (f"{directory}/{name}" for name in _SOUGHT_ABOVE)):
             # A link in home is the user's own. Elsewhere a job or a stranger may have left it.
-            if (real := os.path.realpath(path)) == path or directory == scene.home:
+            if (real := real_path(path)) == path or directory == scene.home:
                 yield real
 
 

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from reach_sandbox.policy.load import SHIPPED_DIRECTORY
@@ -39,8 +40,9 @@ class Rulebook:
             self._rows[action, ANYTHING].append(row)
             if action == RUN:
                 self._rows[RUN, "*" if is_glob(target) else target].append(row)
+        self.binding = lru_cache(maxsize=4096)(self._binding)
 
-    def binding(self, action: str, name: str = ANYTHING) -> list[Rule]:
+    def _binding(self, action: str, name: str = ANYTHING) -> list[Rule]:
         rows = self._rows.get((action, name), [])
         if name != ANYTHING:
             rows = rows + self._rows.get((action, "*"), [])
@@ -61,6 +63,12 @@ class Rulebook:
             enforcer.add_function("collect", collect)
             enforcer.enforce(self._subject, action, name)
         return [self._rules[index] for index in sorted(found)]
+
+
+@lru_cache(maxsize=16)
+def rulebook_for(policy: Policy, subject: str) -> Rulebook:
+    """Shared by the service's callers."""
+    return Rulebook(policy, subject)
 
 
 def policy_rows(policy: Policy) -> Iterator[list[str]]:

@@ -11,6 +11,7 @@ from reach_sandbox.policy.paths import (
     Trees,
     absolute,
     outermost,
+    real_path,
     split_glob,
     with_links,
     within,
@@ -62,7 +63,7 @@ class Territory:
 
         protected = [split_glob(glob, self.anchor, self.home) for glob in policy.protected]
         protected += [(path, "") for path in (*private, *moved_credentials(scene))]
-        resolved = [(os.path.realpath(base), rest) for base, rest in protected]
+        resolved = [(real_path(base), rest) for base, rest in protected]
         kept = (*keeper, *private, *policy.files)
         self.baseline = Baseline(
             read=readable_paths(scene, repository),
@@ -126,15 +127,13 @@ class Territory:
 
         Links in the workspace are not followed: any job could have planted them.
         """
-        return path if path in self._inside else os.path.realpath(path)
+        return path if path in self._inside else real_path(path)
 
     def granted(self, written: tuple[str, ...]) -> tuple[str, ...]:
         """The paths of a rule's grant, less those that no rule can give."""
         anchored = filter(self.is_anchored, written)
         paths = (self.trusted(absolute(path, self.anchor, self.home)) for path in anchored)
-        return tuple(
-            one for one in paths if one == os.path.realpath(one) and one not in self._protected
-        )
+        return tuple(one for one in paths if one == real_path(one) and one not in self._protected)
 
     def in_git_directory(self, path: str) -> str:
         """What git means by a path under `.git`, which in a worktree or submodule is a file."""

@@ -10,7 +10,7 @@ from reach_sandbox.policy.bound import BoundRule, CommandRule, EffectRule
 from reach_sandbox.policy.command_match import Match
 from reach_sandbox.policy.findings import Cause, Claim, Judged, Objection, wraps
 from reach_sandbox.policy.model import Verdict
-from reach_sandbox.policy.rulebook import ANYTHING, RUN, Rulebook
+from reach_sandbox.policy.rulebook import ANYTHING, RUN, rulebook_for
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
 from reach_sandbox.policy.territory import Territory, Zone
 
@@ -29,7 +29,7 @@ class Trial:
     ) -> None:
         self._otherwise = policy.otherwise
         self._territory, self._programs = territory, programs
-        self._rulebook = Rulebook(policy, subject)
+        self._rulebook = rulebook_for(policy, subject)
         self._effect_rules = {kind: self._bind_effect_rules(kind) for kind in Kind}
         self._command_rules = lru_cache(maxsize=4096)(self._bind_command_rules)
 
