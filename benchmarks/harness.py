@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -24,6 +25,17 @@ def scratch_world() -> Iterator[Path]:
         os.environ.update(HOME=str(workspace.parent), PATH="/usr/local/bin:/usr/bin:/bin")
         os.chdir(workspace)
         yield workspace
+
+
+@contextmanager
+def running_service() -> Iterator[None]:
+    with subprocess.Popen([REACH, "serve"], stderr=subprocess.PIPE) as service:
+        try:
+            if b"serving" not in (said := service.stderr.readline()):
+                sys.exit(said.decode())
+            yield
+        finally:
+            service.terminate()
 
 
 def timed(work: Callable[[], object]) -> float:

@@ -70,7 +70,7 @@ def test_a_result_that_cannot_be_printed_is_our_error(world):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("reach re", "resolve"), ("reach batch --retry-f", "--retry-failed")]
+    ("typed", "offered"), [("reach res", "resolve"), ("reach batch --retry-f", "--retry-failed")]
 )
 def test_bash_completes_commands_and_options(world, typed, offered):
     script = f"""
