@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, suppress
-from itertools import islice
 
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.live_lines import Line, LiveLines
@@ -31,7 +30,7 @@ class StepView:
 
     def __init__(self, runbook: Runbook) -> None:
         self._runbook, self._state = runbook, ambient().state
-        self._width = max(len(step.id) for step in runbook.steps)
+        self._width = max(len(step.id) + len("undo ") * bool(step.undo) for step in runbook.steps)
         self._lock = threading.Lock()
         self._active: dict[tuple[str, str, str | None], StepRecord] = {}
         self._ended: set[str] = set()
@@ -70,7 +69,9 @@ class StepView:
         with self._lock:
             active = list(self._active.values())
             done = len(self._ended) - len(self._ended & {step.id for step in active})
-        shown = list(islice(active, min(room - 1, _MOST_ACTIVE)))
+        if not (active or done):
+            return []  # until it starts, a run may say what it waits for
+        shown = active[: min(room - 1, _MOST_ACTIVE)]
         total = len(self._runbook.steps)
         parts = [
             f"[{'#' * (_BAR * done // total):-<{_BAR}}] {done}/{total}",
@@ -87,11 +88,12 @@ def step_lines(step: StepRecord, width: int, state: State) -> Iterator[Line]:
     yield _headline(step, width)
     if not went_wrong(step.state):
         return
-    for line in why(step).splitlines():
-        yield Line(_INDENT + line)
+    stderr: list[str] = []
     if step.jobs:
         with suppress(ReachError), closing(History(state)) as history:
-            yield from (Line(f"{_INDENT}| {end}") for end in end_of_stderr(history, step.jobs[-1]))
+            stderr = end_of_stderr(history, step.jobs[-1])
+    yield from (Line(_INDENT + line) for line in why(step, stderr).splitlines())
+    yield from (Line(f"{_INDENT}| {line}") for line in stderr)
 
 
 def summary_lines(run: RunRecord) -> Iterator[str]:
@@ -112,6 +114,6 @@ def _headline(step: StepRecord, width: int) -> Line:
     elif step.began and step.ended and step.state is not Status.SKIPPED:
         took = format_duration(step.ended - step.began)
     note = "" if went_wrong(step.state) else why(step)
-    rest = "  ".join(filter(None, (shortened(step.command, 200), note and f"({note})")))
+    rest = "  ".join(filter(None, (shortened(step.command, 200), note and f"# {note}")))
     text = f"{step_label(step):<{min(width, _WIDEST_NAME)}} {took:>6}  {rest}".rstrip()
     return Line(text, f"{step.state:<9} ", tone(step.state), clipped=not went_wrong(step.state))

@@ -132,9 +132,12 @@ def _look_up(
         raise ReachError(f"{name!r} names a {' and a '.join(found)}", f"add {choices}")
     if found:
         return found.popitem()[1]
-    if kind in (None, "job"):
-        return history.find(name, workspace)
-    raise ReachError(f"no {kind} is named {name!r}", f"each has its workspace, here {workspace}")
+    if kind in (None, "job") and (refused := history.last_to_ask(name, workspace)):
+        return refused
+    raise ReachError(
+        f"no {kind or 'job, run or batch'} has the id or key {name!r}",
+        f"a key belongs to its workspace, here {workspace}; see `reach log` or `reach book list`",
+    )
 
 
 def _describe(record: "Record") -> None:

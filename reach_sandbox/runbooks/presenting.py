@@ -1,5 +1,7 @@
 """How the live view, `reach show` and the timeline speak of steps."""
 
+from collections.abc import Sequence
+
 from reach_sandbox.display import shortened
 from reach_sandbox.ledger.history import History
 from reach_sandbox.result import UNFINISHED, Status
@@ -28,10 +30,11 @@ def step_label(step: StepRecord) -> str:
     return phase + step.id + ("" if step.item is None else f"[{shortened(step.item, 60)}]")
 
 
-def why(step: StepRecord) -> str:
-    reason = step.reason or (f"exit {step.exit_code}" if step.exit_code else "")
-    attempts = f"{step.attempts} attempts" if step.attempts > 1 else ""
-    return ", ".join(filter(None, (shortened(reason), attempts)))
+def why(step: StepRecord, stderr: Sequence[str] = ()) -> str:
+    """Without the last line of `stderr`, which is shown beside it."""
+    reason = step.reason.removesuffix(f": {stderr[-1]}") if stderr else step.reason
+    attempts = f"({step.attempts} attempts)" if step.attempts > 1 else ""
+    return " ".join(filter(None, (shortened(reason), attempts)))
 
 
 def end_of_stderr(history: History, job: int) -> list[str]:

@@ -110,11 +110,12 @@ def _detail(bar: Bar, history: History) -> _Detail:
     record = history.get(bar.job) if bar.job else None
     result, step = record and record.result, bar.step
     command = step.command if step else spelled(result.command) if result else ""
+    stderr = end_of_stderr(history, bar.job) if bar.job and went_wrong(bar.state) else []
     # The reason of a job that simply exited is only why it was allowed.
     reason = result.reason if result and bar.state not in (Status.OK, Status.FAILED) else ""
     facts = _facts(
         ("command", command),
-        ("reason", why(step) if step else reason),
+        ("reason", why(step, stderr) if step else reason),
         ("started", bar.span and _moment(bar.span[0])),
         ("job", ", ".join(map(str, step.jobs)) if step else bar.job),
     )
@@ -125,7 +126,6 @@ def _detail(bar: Bar, history: History) -> _Detail:
             ("CPU", result.cpu_s and format_duration(result.cpu_s)),
             ("memory", result.max_rss and format_size(result.max_rss)),
         )
-    stderr = end_of_stderr(history, bar.job) if bar.job and went_wrong(bar.state) else []
     return _Detail(step_label(step) if step else shortened(command, 100), facts, stderr)
 
 

@@ -59,6 +59,7 @@ def _load(file: str, must_be_scheduled: bool) -> Runbook | None:
     except ReachError as error:
         hint = "a scheduled run takes its values from params: under schedule:"
         raise ReachError(f"{file}: {error.message}", hint) from None
+    runbook.schedule.cadence.next_slot(0)  # the machine's time zone may be unknown
     return runbook
 
 
