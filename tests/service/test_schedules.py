@@ -174,8 +174,10 @@ def test_a_run_that_hangs_with_its_lock_does_not_hold_back_the_alert(world):
     write_book(world, "{every: 3650d, alert_after: 1s}", steps)
     left_off(world, LAST_SLOT - 1)
     service = serve_books(world)
-    expect(service, "the alert was sent", times=2)
-    assert gate.arrivals == 1
+    gate.wait_for()
+    expect(service, "the alert was sent", service.log().count("the alert was sent") + 1)
+    assert ran(world)[0].startswith("night@stale-")
+    assert outcome(world) == "running"
 
 
 def test_what_the_policy_refuses_does_not_run_and_the_log_says_why(world):
