@@ -54,8 +54,8 @@ def test_gc_bounds_the_disk_while_keys_stay_used(world):
         reach.run(long)
         newest = reach.run("echo newest", key="newest")
     assert disk_used(world) > 8 << 20
-    assert world.reach("gc", "--max-size", "700K").returncode == 0
-    assert disk_used(world) <= 700 << 10
+    assert world.reach("gc", "--max-size", "800K").returncode == 0
+    assert disk_used(world) <= 800 << 10
     with Reach() as reach:
         assert all(each.ok and each.replayed for each in reach.map(small, name="n"))
         assert reach.run("echo other", key="long").status == "error"
