@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from reach_sandbox.concealing import conceal
-from reach_sandbox.display import shortened, spelled
+from reach_sandbox.display import shortened, spelled, visible
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.pool.lane import Lane
@@ -26,9 +26,8 @@ _CUT_OFF = (Status.UNKNOWN, Status.CANCELLED)
 
 
 class Actions:
-    def __init__(self, host: Host, journal: Journal, clearance: Clearance, directory: str) -> None:
+    def __init__(self, host: Host, journal: Journal, clearance: Clearance) -> None:
         self._host, self._journal, self._clearance = host, journal, clearance
-        self.directory = directory
         self.main: Lane[Job] = Lane(host.workers)
         self.rescue: Lane[Job] = Lane(host.workers)
         """For probes, undo and on_failure, which the first stop must not cancel."""
@@ -143,7 +142,7 @@ class Actions:
     def _job(self, call: Call, key: str | None) -> Task[Result]:
         journal, host = self._journal, self._host
         try:
-            request, objection = self._clearance.cleared(call, call.request(self.directory))
+            request, objection = self._clearance.cleared(call)
         except ReachError as error:
             return Result(command="", status=Status.ERROR, reason=error.message, hint=error.hint)
         # `perform` has decided that it may run again, so it takes the key from its earlier try.
@@ -187,4 +186,6 @@ def why(result: Result) -> str:
     if result.status is not Status.FAILED or not result.exit_code or SETTLED in result.reason:
         return result.reason
     last_words = result.stderr.strip().rpartition("\n")[2]
-    return f"exit {result.exit_code}" + f": {shortened(last_words, 300)}" * bool(last_words)
+    return f"exit {result.exit_code}" + f": {visible(shortened(last_words, 300))}" * bool(
+        last_words
+    )

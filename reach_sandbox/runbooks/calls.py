@@ -49,7 +49,8 @@ class Call(Struct, frozen=True):
         slot = _OUTCOME.sub("", self.slot)
         return slot, _ITEM_NUMBER.sub(".*", slot)
 
-    def request(self, directory: str) -> Request:
+    def request(self, directory: str | None) -> Request:
+        """`directory` is where the run began, unless that is the caller's own."""
         action = self.action
         filled = action.command.fill(self.scope)
         limits = action.limits
@@ -57,7 +58,7 @@ class Call(Struct, frozen=True):
             limits = structs.replace(limits, timeout=action.poll.within)
         return Request(
             filled.command,
-            cwd=os.path.join(directory, filled.cwd or ""),
+            cwd=os.path.join(directory, filled.cwd or "") if directory else filled.cwd,
             env=filled.env,
             locks=action.locks,
             limits=limits,

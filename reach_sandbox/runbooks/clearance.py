@@ -1,7 +1,5 @@
 """One approval for a whole run, which binds each command's template and grant."""
 
-import os
-import re
 import time
 from collections.abc import Iterable, Sequence
 
@@ -9,20 +7,16 @@ from msgspec import structs
 
 from reach_sandbox.approval import Approval
 from reach_sandbox.concealing import conceal
-from reach_sandbox.effects.model import Kind
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.explain import describe_access
 from reach_sandbox.policy.grants import NOTHING, union
-from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
+from reach_sandbox.policy.model import Decision, Risk, Verdict
 from reach_sandbox.questions import Answer, Question
 from reach_sandbox.request import Request
+from reach_sandbox.runbooks import binding
 from reach_sandbox.runbooks.calls import Call
 from reach_sandbox.runbooks.host import Host
 from reach_sandbox.runbooks.planning import Plan, Planned
-
-_RISKS = list(Risk)
-_BLANK = re.compile(r"\$\{[^{}]*\}")
-_PATHS = ("read", "write", "socket")
 
 
 class Clearance:
@@ -72,7 +66,7 @@ class Clearance:
     def confirm(self, cases: Sequence[tuple[Request, Decision]], reason: str) -> bool:
         caller, approver = self._host.caller, self._host.approver
         requests, decisions = [case[0] for case in cases], [case[1] for case in cases]
-        gravest = max(decisions, key=lambda decision: _RISKS.index(decision.risk))
+        gravest = max(decisions, key=lambda decision: binding.RISKS.index(decision.risk))
         question = Question(
             commands=tuple(request.command for request in requests),
             cwd=", ".join({caller.directory(request): None for request in requests}),
@@ -93,8 +87,9 @@ class Clearance:
     def decide(self, request: Request) -> Decision:
         return self._host.caller.decide(request, self._host.caller.directory(request))
 
-    def cleared(self, call: Call, request: Request) -> tuple[Request, str]:
-        """With the yes that covers it, or else with the reason why none does."""
+    def cleared(self, call: Call) -> tuple[Request, str]:
+        """Its request, with the yes that covers it or else the reason why none does."""
+        request = self.plan.request_for(call)
         entry, consent = self.plan.entry_for(call), self._host.consent
         shown = self._shown.get(entry.call.slot) if entry else None
         if entry is None or not (shown or entry.has_blanks):
@@ -102,18 +97,18 @@ class Clearance:
         decision = self.decide(request)
         if decision.verdict is not Verdict.ASK:
             return request, ""
-        if beyond := describe_access(_beyond(decision.grant, entry.decision.grant)):
+        if beyond := describe_access(binding.beyond(decision.grant, entry.decision.grant)):
             return request, f"it needs more than the plan showed: {beyond}"
         if shown is None or self._consents(request, decision):
             return structs.replace(request, consent=consent), ""
         approval = Approval.of(decision, shown.by)
-        if objection := _objection(decision, approval, entry.decision, shown):
+        if objection := binding.objection(decision, approval, entry.decision, shown):
             return request, objection
         return structs.replace(request, approval=approval), ""
 
-    def check_ahead(self, call: Call, request: Request) -> None:
+    def check_ahead(self, call: Call) -> None:
         """Raises if this would be refused now."""
-        request, objection = self.cleared(call, request)
+        request, objection = self.cleared(call)
         decision = self.decide(request)
         is_approved = request.approval or request.consents_to(decision)
         if objection:
@@ -129,7 +124,9 @@ class Clearance:
 
 
 def _refusal(slot: str, decision: Decision) -> ReachError:
-    ways = [f"always: {rule}" for rule in decision.hint.splitlines() if not _BLANK.search(rule)]
+    ways = [
+        f"always: {rule}" for rule in decision.hint.splitlines() if not binding.BLANK.search(rule)
+    ]
     if decision.verdict is Verdict.DENY:
         message = f"{slot} is denied: {decision.reason}"
     else:
@@ -139,53 +136,3 @@ def _refusal(slot: str, decision: Decision) -> ReachError:
         special = describe_access(structs.replace(named, secret=decision.grant.secret))
         ways.insert(0, f"to allow it once: {flag}" + f", with needs: for {special}" * bool(special))
     return ReachError(message, "\n".join(filter(None, [*ways, decision.advice])))
-
-
-def _objection(now: Decision, approval: Approval, then: Decision, shown: Approval) -> str:
-    """Which files it names may differ. What it does to them may not."""
-    for path, version in approval.scripts.items():
-        if shown.scripts.get(path, version) != version:
-            return f"{path} has changed since the run was approved"
-    if (
-        _RISKS.index(now.risk) > _RISKS.index(then.risk)
-        or (now.target and now.target != then.target)
-        or now.grant.basic > then.grant.basic
-        or not set(now.rules) <= set(then.rules)
-        or not _kinds(approval) <= _kinds(shown)
-    ):
-        return f"it would do more than was approved: {now.reason}"
-    return ""
-
-
-def _kinds(approval: Approval) -> set[tuple[Kind, object]]:
-    """A delete takes in writing, and a whole tree takes in one file."""
-    kinds: set[tuple[Kind, object]] = set()
-    for kind, target, recursive in approval.deeds:
-        if kind in (Kind.READ, Kind.SYSTEM):
-            kinds.add((kind, target))
-        else:
-            lesser = (kind, Kind.WRITE) if kind is Kind.DELETE else (kind,)
-            kinds |= {(each, depth) for each in lesser for depth in (False, recursive)}
-    return kinds
-
-
-def _beyond(grant: Grant, shown: Grant) -> Grant:
-    if shown.unconfined:
-        shown = structs.replace(grant, secret=shown.secret, unconfined=True)
-    paths = {name: _outside(getattr(grant, name), getattr(shown, name)) for name in _PATHS}
-    return Grant(
-        read=_outside(paths["read"], shown.write),
-        write=paths["write"],
-        socket=paths["socket"],
-        net=() if "*" in shown.net else tuple(one for one in grant.net if one not in shown.net),
-        secret=tuple(one for one in grant.secret if one not in shown.secret),
-        credentials=tuple(one for one in grant.credentials if one not in shown.credentials),
-        unconfined=grant.unconfined > shown.unconfined,
-    )
-
-
-def _outside(paths: tuple[str, ...], places: tuple[str, ...]) -> tuple[str, ...]:
-    """A placeholder in a place stands for a part of one name."""
-    patterns = ("[^/]*".join(map(re.escape, _BLANK.split(one.rstrip(os.sep)))) for one in places)
-    inside = re.compile(f"(?:{'|'.join(patterns)})(?:/|\\Z)")
-    return tuple(path for path in paths if not (places and inside.match(path)))

@@ -143,5 +143,9 @@ class Course:
         """None if it may have had part of its effect. Undoing what never was can lose data."""
         if result.status in (Status.OK, Status.FAILED):
             return result.ok or None
+        if (name := f"undo:{call.slot}") in self._journal.notes:
+            return True
         done = yield from self._actions.was_done(call, result)
-        return (call.action.repeatable or None) if done is None else done
+        if done or (done is None and call.action.repeatable):
+            return self._journal.note(name, True)
+        return done

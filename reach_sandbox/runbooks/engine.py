@@ -117,7 +117,7 @@ class Run:
             run.params = conceal(self.params, plan.secrets)
             journal.begin(identity, resuming.source(self.runbook, self.params, plan, directory))
         clearance = Clearance(host, plan)
-        tools = Tools(self._tasks, journal, Actions(host, journal, clearance, directory), clearance)
+        tools = Tools(self._tasks, journal, Actions(host, journal, clearance), clearance)
         locks = LockFiles(host.coordinator.state.locks, self.runbook.locks)
         with ExitStack() as stack:
             stack.callback(locks.release)

@@ -25,6 +25,7 @@ from reach_sandbox.runbooks.values import is_known, items_of, with_placeholders
 class Planned(Struct, frozen=True):
     call: Call
     request: Request
+    cwd: str
     decision: Decision
     has_blanks: bool
     """It was judged with placeholders for values that only the run will give."""
@@ -42,7 +43,7 @@ class Planned(Struct, frozen=True):
             "when": call.step.when and call.step.when.text,
             "approve": call.step.approve,
             "command": request.command,
-            "cwd": os.path.normpath(request.cwd or ""),
+            "cwd": self.cwd,
             "env": dict(request.env),
             "open": self.is_open,
             **self.decision.to_dict(),
@@ -58,6 +59,7 @@ class Plan:
         if key is not None:
             self._scope["run"] = {"key": key, "name": runbook.name}
         self._runbook = runbook
+        self._directory: str | None = None
         texts = {name: value for name, value in params.items() if isinstance(value, str)}
         self._secret_params = secret_values(Request("true", env=texts), {}, Grant())
         self.entries: dict[str, Planned] = {}
@@ -66,12 +68,13 @@ class Plan:
         self.secrets: tuple[str, ...] = self._secret_params
 
     def judge(self, directory: str) -> "Plan":
+        self._directory = None if directory == self._caller.cwd else directory
         phases = {Phase.STEP: self._runbook.steps, Phase.ON_FAILURE: self._runbook.on_failure}
         for phase, steps in phases.items():
             for step in steps:
                 try:
                     for call in self._calls(step, phase):
-                        self.entries[call.slot] = self._planned(call, directory)
+                        self.entries[call.slot] = self._planned(call)
                 except ReachError as error:
                     message = conceal(f"{step.id}: {error.message}", self.secrets)
                     raise ReachError(f"{step.action.origin}: {message}", error.hint) from None
@@ -80,6 +83,12 @@ class Plan:
     def entry_for(self, call: Call) -> Planned | None:
         exact, general = call.slots_in_plan()
         return self.entries.get(exact) or self.entries.get(general)
+
+    def request_for(self, call: Call) -> Request:
+        entry = self.entries.get(call.slot)
+        if entry and entry.call.action is call.action and not entry.has_blanks:
+            return entry.request
+        return call.request(self._directory)
 
     def _calls(self, step: Step, phase: Phase) -> Iterator[Call]:
         whole = Call(step, phase, step.id, step.action, self._scope)
@@ -101,12 +110,12 @@ class Plan:
         items = items_of(whole.step, self._scope)
         return [whole.for_item(number, item) for number, item in enumerate(items, 1)]
 
-    def _planned(self, call: Call, directory: str) -> Planned:
+    def _planned(self, call: Call) -> Planned:
         caller, references = self._caller, call.action.command.references
         has_blanks = not all(is_known(reference, call.scope) for reference in references)
         scope = with_placeholders(call.scope, references) if has_blanks else call.scope
-        request = structs.replace(call, scope=scope).request(directory)
-        decision = caller.decide(request, caller.directory(request))
+        request = structs.replace(call, scope=scope).request(self._directory)
+        decision = caller.decide(request, cwd := caller.directory(request))
         if secrets := caller.secrets(request, decision):
             self.secrets = tuple(sorted({*self.secrets, *secrets}, key=len, reverse=True))
         recorded = conceal(request.command, secrets)
@@ -116,7 +125,7 @@ class Plan:
                 "pass it with env:, or rename it if it is no secret",
             )
         is_open = has_blanks and _may_yet_be_allowed(decision, caller.policy)
-        return Planned(call, request, decision, has_blanks, is_open)
+        return Planned(call, request, cwd, decision, has_blanks, is_open)
 
 
 def _is_ruled_out(step: Step, scope: Scope) -> bool:

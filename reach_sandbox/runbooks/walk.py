@@ -117,7 +117,7 @@ class Walk:
             return True
         agreed = None
         if self._is_open:
-            requests = [call.request(self._actions.directory) for call in calls]
+            requests = [self._clearance.plan.request_for(call) for call in calls]
             cases = [(request, self._clearance.decide(request)) for request in requests]
             self._actions.show(calls[0], state=Status.QUEUED, reason=f"waits for a yes: {question}")
             agreed = yield from in_thread(
@@ -162,7 +162,7 @@ class Walk:
             entry, used = self._clearance.plan.entry_for(undo), undo.action.command.references
             if entry and entry.has_blanks and ("steps", call.step.id) not in {r[:2] for r in used}:
                 try:
-                    self._clearance.check_ahead(undo, undo.request(self._actions.directory))
+                    self._clearance.check_ahead(undo)
                 except ReachError as error:
                     cause = ReachError(f"it could not be undone: {error.message}", error.hint)
                     self._refuse(call, Status.DENIED, cause)

@@ -5,7 +5,9 @@ import signal
 import sys
 from contextlib import closing, contextmanager
 from itertools import count
+from multiprocessing import get_context
 
+import reach_sandbox.scheduler  # noqa: F401
 from reach_sandbox.caller import Caller
 from reach_sandbox.coordinator import Coordinator
 from reach_sandbox.runbooks.engine import Host, Run
@@ -54,7 +56,17 @@ def die_at(moment):
     Journal.flush = flush_or_die
 
 
-if __name__ == "__main__":
-    die_at(int(sys.argv[1]))
-    with open_host() as opened:
-        Run(opened, load_runbook("book.yaml"), {}, "k").execute()
+def run_until_killed(moment):
+    die_at(moment)
+    with open_host() as host:
+        Run(host, load_runbook("book.yaml"), {}, "k").execute()
+
+
+if __name__ == "__main__":  # forks for each line, to pay for the imports once
+    for line in sys.stdin:
+        moment, workspace, os.environ["REACH_STATE_DIR"] = line.strip().split("\t")
+        os.chdir(workspace)
+        child = get_context("fork").Process(target=run_until_killed, args=(int(moment),))
+        child.start()
+        child.join()
+        print(child.exitcode, flush=True)

@@ -55,16 +55,18 @@ def stored(world):
     return find_run(State(world.state), str(world.workspace), "k")
 
 
-def test_a_kill_at_every_boundary_ends_rolled_back_with_each_effect_once(tmp_path, monkeypatch):
-    for moment in count():
-        world = World(tmp_path / str(moment))
-        world.enter(monkeypatch)
-        world.write("book.yaml", book())
-        driver = [sys.executable, book_driver.__file__, str(moment)]
-        code = subprocess.run(driver, timeout=30, check=False).returncode
-        assert (resume_book().outcome, log(world)) == ("rolled_back", EFFECTS), moment
-        if code != -signal.SIGKILL:
-            break
+def test_a_kill_at_every_boundary_ends_rolled_back_with_each_effect_once(world, monkeypatch):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, book_driver.__file__], **pipes) as driver:
+        for moment in count():
+            fresh = World(world.root / str(moment))
+            fresh.enter(monkeypatch)
+            fresh.write("book.yaml", book())
+            print(moment, fresh.workspace, fresh.state, sep="\t", file=driver.stdin, flush=True)
+            code = int(driver.stdout.readline())
+            assert (resume_book().outcome, log(fresh)) == ("rolled_back", EFFECTS), moment
+            if code != -signal.SIGKILL:
+                break
     assert code == 0 and moment > 2 * len(EFFECTS)
 
 
