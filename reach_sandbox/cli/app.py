@@ -29,6 +29,8 @@ def run_words(words: list[str]) -> int:
     except typer.TyperException as error:
         complain(error.format_message(), "see: reach --help")
         code = exits.OUR_ERROR
+    except typer.Exit as leaving:  # from the last flush
+        code = leaving.exit_code
     except BrokenPipeError:
         code = exits.READER_LEFT
     except OSError as error:

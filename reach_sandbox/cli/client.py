@@ -19,6 +19,7 @@ INSTALLATION = "\0".join(
 
 _PATIENCE = 2.0
 _OUR_ERROR = 125
+_MOST_LINKS = 40
 _ONLY_OURS = ("/dev/fd/", "/dev/std", "/dev/tty", "/proc/self", "/proc/thread-self")
 
 
@@ -50,9 +51,22 @@ def _can_be_served(words: list[str]) -> bool:
     if sys.platform != "linux" or None in (sys.stdin, sys.stdout, sys.stderr):
         return False
     ours = words[: words.index("--")] if "--" in words else words
+    if {"-", "--file=-", "-h", "--help"}.intersection(ours):  # help is as wide as our terminal
+        return False
     # Such a name would lead the service to its own descriptors.
-    text = " ".join([*words, os.environ.get("REACH_POLICY", "")])
-    return not ({"-", "--file=-"}.intersection(ours) or any(name in text for name in _ONLY_OURS))
+    policy = os.environ.get("REACH_POLICY", "")
+    links = [_target(word.partition("=")[2] if word[:2] == "--" else word) for word in ours]
+    text = " ".join([*words, *links, policy, _target(policy)])
+    return not any(name in text for name in _ONLY_OURS)
+
+
+def _target(word: str) -> str:
+    """Each place that a chain of links leads to."""
+    hops: list[str] = []
+    while len(hops) < _MOST_LINKS and os.path.islink(word):
+        word = os.path.abspath(os.path.join(os.path.dirname(word), os.readlink(word)))
+        hops.append(word)
+    return " ".join(hops)
 
 
 def _call(connection: socket, words: list[str]) -> int:

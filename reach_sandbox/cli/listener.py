@@ -44,7 +44,8 @@ class Listener:
 
     def close(self) -> None:
         self._closed = True
-        Path(self._service.state.socket).unlink(missing_ok=True)
+        if not self._service.has_lost_ledger():  # else the socket may be a successor's
+            Path(self._service.state.socket).unlink(missing_ok=True)
         self._socket.shutdown(socket.SHUT_RDWR)
         for call in filter(None, list(self._calls.values())):
             call.end_with_the_service()
@@ -97,6 +98,6 @@ class Listener:
     def _objection(self, client: Process) -> str:
         if trait := client.difference(self._own):
             return f"the caller and the service differ in their {trait}"
-        if self._closed:
+        if self._closed or self._service.has_lost_ledger():
             return "it is stopping"
         return f"it has {MAX_CALLS} callers already" if len(self._calls) > MAX_CALLS else ""

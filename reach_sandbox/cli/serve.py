@@ -65,9 +65,10 @@ def serve(
         raise
     service.duties.insert(0, listener)
     gc.freeze()
-    complain(f"serving {here.state.socket}")
-    service.run()
-    listener.join()
+    try:
+        service.run()
+    finally:
+        listener.join()
     return 0
 
 

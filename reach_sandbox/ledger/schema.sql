@@ -80,6 +80,8 @@ CREATE TABLE queue (
     input      BLOB                         -- both are NULL if the request holds a secret
 );
 
+CREATE INDEX order_of_the_queue ON queue (priority DESC, job);
+
 -- Questions that wait for `reach approve`. A row goes once its answer has been used.
 CREATE TABLE approvals (
     name     TEXT PRIMARY KEY,

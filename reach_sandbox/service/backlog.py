@@ -26,7 +26,8 @@ _WEIGHT_OF_INPUT = 8
 """Each keeps a file open while it waits."""
 _MOST_KEPT = 32
 """Results in memory, until the next turn drops them."""
-_WHILE_ANOTHER_ENDS = 0.2
+_LOOK_AGAIN = 0.2
+"""A turn for each job that ends would read the queue and a policy for each."""
 _UNGATED = """
     SELECT job, owner FROM queue JOIN jobs ON id = job
     WHERE job NOT IN (SELECT job FROM approvals WHERE job IS NOT NULL)
@@ -41,20 +42,23 @@ class Backlog:
         self._taken: dict[int, tuple[Job, Origin]] = {}
         self._ended: deque[int] = deque()
         self._load = 0
-        self._has_more = False
         self.vault: Vault = {}
 
     def tend(self) -> float | None:
         while self._ended:
             self._load -= _weight(self._taken.pop(self._ended.popleft())[0])
         expiry = approvals.expire(self._database)
+        self._forget_secrets()
+        if self._load >= WINDOW:
+            return _LOOK_AGAIN
         with self._database.explained():
             found = self._database.execute(_UNGATED, (2 * WINDOW,)).fetchall()
         self._take([row["job"] for row in found if row["owner"] == queue.QUEUE])
-        self._forget_secrets()
         if any(row["owner"] not in (queue.QUEUE, self.coordinator.name) for row in found):
             recover(self._database)  # a service was killed, and its workers are about to follow
-            return _WHILE_ANOTHER_ENDS
+            return _LOOK_AGAIN
+        if self._load >= WINDOW or len(found) == 2 * WINDOW:
+            return _LOOK_AGAIN
         return expiry and expiry - time.time()
 
     def reload(self) -> None:
@@ -76,7 +80,6 @@ class Backlog:
     def _take(self, numbers: list[int]) -> None:
         callers: dict[Origin, Caller] = {}
         waiting = deque(number for number in numbers if number not in self._taken)
-        self._has_more = True  # before any of them can end
         while waiting and self._load < WINDOW:
             try:
                 self._start(waiting[0], callers)
@@ -88,9 +91,6 @@ class Backlog:
                         self._database, waiting[0], Status.ERROR, error.message, error.hint
                     )
             waiting.popleft()
-        self._has_more = bool(waiting) or len(numbers) >= WINDOW
-        if self._has_more and not self._taken:
-            self._service.wake()
 
     def _start(self, number: int, callers: dict[Origin, Caller]) -> None:
         with self._database.explained():
@@ -125,7 +125,7 @@ class Backlog:
     def _note_end(self, number: int, held: ExitStack, _: Future[Result]) -> None:
         held.close()
         self._ended.append(number)
-        if self._has_more or len(self._ended) >= _MOST_KEPT or number in self.vault:
+        if len(self._ended) >= _MOST_KEPT or number in self.vault:
             self._service.wake()
 
     def _forget_secrets(self) -> None:

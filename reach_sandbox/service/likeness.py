@@ -1,9 +1,12 @@
 """What a job inherits from the process that starts it. The service serves only its like."""
 
+import errno
 import os
 import re
 import resource
 from pathlib import Path
+
+import psutil
 
 from reach_worker.landlock import ABI_CAP
 
@@ -12,7 +15,7 @@ _FIELD = re.compile(
     re.MULTILINE,
 )
 _NAMESPACES = ("mnt", "net", "pid", "user", "uts", "ipc")
-_LIMITS = ("AS", "CORE", "CPU", "DATA", "FSIZE", "NOFILE", "NPROC", "STACK")
+_LIMITS = ("AS", "CORE", "CPU", "DATA", "FSIZE", "MEMLOCK", "NOFILE", "NPROC", "STACK")
 
 
 class Process:
@@ -29,6 +32,9 @@ class Process:
             "namespaces": [os.readlink(f"{folder}/ns/{name}") for name in _NAMESPACES],
             "root directory": (root.st_dev, root.st_ino),
             "nice value": os.getpriority(os.PRIO_PROCESS, pid),
+            "scheduling class": os.sched_getscheduler(pid),
+            "I/O class": _io_class(pid),
+            "architecture": Path(folder, "personality").read_bytes(),
             **{f"limit {name}": _soft_limit(pid, name) for name in _LIMITS},
             ABI_CAP: [entry for entry in environ if entry.startswith(ABI_CAP.encode())],
         }
@@ -37,6 +43,13 @@ class Process:
         return next(
             (name for name, own in self._traits.items() if other._traits[name] != own), None
         )
+
+
+def _io_class(pid: int) -> object:
+    try:
+        return psutil.Process(pid).ionice()
+    except psutil.Error as error:
+        raise ProcessLookupError(errno.ESRCH, str(error)) from None
 
 
 def _soft_limit(pid: int, name: str) -> int:

@@ -45,6 +45,14 @@ class Service:
         self.caller = make_caller()
         """For what the service starts by itself."""
         self.coordinator = Coordinator(state, max_queued=_NO_BOUND, keeps_warm=True)
+        self._ledger = os.stat(state.ledger)
+
+    def has_lost_ledger(self) -> bool:
+        """What we wrote to one that was removed or replaced, nobody would ever read."""
+        try:
+            return not os.path.samestat(os.stat(self.state.ledger), self._ledger)
+        except FileNotFoundError:
+            return True
 
     def wake(self) -> None:
         """From any thread."""
@@ -56,9 +64,15 @@ class Service:
             signal.signal(number, self._note)
         poller = select.poll()
         poller.register(self._bell, select.POLLIN)
+        self.log(f"serving {self.state.socket}")  # only now, since SIGHUP would have killed us
         _tell_systemd("READY=1")
         try:
             while self.signalled is None and not self.coordinator.has_failed:
+                if self.has_lost_ledger():
+                    raise ReachError(
+                        f"the ledger {self.state.ledger} was removed or replaced under the service",
+                        "start it again with: reach serve",
+                    )
                 if self._must_reload:
                     self._reload()
                 pauses = [pause for pause in map(self._tend, self.duties) if pause is not None]

@@ -29,10 +29,12 @@ CASES = [
     (["run", "--workspace", "inner", "--", "ls"], None),
     (["run", "--timeout", "50ms", "--", "sleep", "5"], None),
     (["run", "--no-such-option"], None),
+    (["run", "--help"], None),
     (["run", "--", "cat", "/dev/stdin"], b"piped"),
     (["check", "--json", "-c", "rm -r inner"], None),
     (["check", "--file", "jobs"], None),
     (["batch", "-j1", "jobs"], None),
+    (["batch", "link"], b"echo one\n"),
     (["batch", "-"], b"echo one\n"),
     (["map", "-j1", "--", "echo", "item"], b"a\nb\n"),
 ]
@@ -43,7 +45,8 @@ def test_every_command_answers_as_it_does_alone(world, service):
     world.write("inner/file", "")
     world.write("jobs", "echo a\ncat notes\n")
     world.write("strict.yaml", "extends: default\nrules:\n  - deny: cat notes\n")
-    environ = {**os.environ, "GREETING": "hello"}
+    (world.workspace / "link").symlink_to("/dev/stdin")
+    environ = {**os.environ, "GREETING": "hello", "COLUMNS": "50"}
 
     def both_ways(case):
         arguments, data = case
@@ -107,6 +110,8 @@ def test_an_edited_policy_and_a_remade_workspace_count_at_once(world, service):
     ("wrapper", "trait"),
     [
         (["nice", "-n", "3"], "nice value"),
+        (["ionice", "-c3"], "I/O class"),
+        (["chrt", "--idle", "0"], "scheduling class"),
         (["prlimit", "--nofile=321"], "limit NOFILE"),
         (["setpriv", "--no-new-privs"], "privileges"),
     ],
@@ -115,7 +120,7 @@ def test_a_caller_unlike_the_service_runs_by_itself(world, service, wrapper, tra
     def output(*command):
         return subprocess.run([*wrapper, *command], capture_output=True, text=True).stdout
 
-    probe = ["sh", "-c", "nice; ulimit -n"]
+    probe = ["sh", "-c", "nice; ionice; ulimit -n"]
     assert output(REACH, "run", "-n", *CONFINED, "--", *probe) == output(*probe)
     assert f"differ in their {trait}" in output(REACH, "status")
 
@@ -137,6 +142,51 @@ def test_a_second_service_is_refused_and_a_dead_ones_socket_is_harmless(world, s
     stop(service, signal.SIGKILL)
     assert world.reach("run", "--", "echo", "alone").stdout == b"alone\n"
     assert b"pid %d" % serve(world).pid in world.reach("status").stdout
+
+
+def test_a_reader_that_has_left_gives_no_traceback(world, service):
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    for way in ({}, {"REACH_NO_SERVICE": "1"}):
+        client = world.start("map", "--", "echo", stdin=subprocess.PIPE, env=buffered | way)
+        client.stdout.close()
+        client.stdin.write(b"item\n")
+        client.stdin.close()
+        assert (client.stderr.read(), client.wait(20)) == (b"", 128 + signal.SIGPIPE)
+
+
+def test_nothing_is_recorded_in_a_ledger_that_was_removed(world, service):
+    for path in world.state.glob("ledger.db*"):
+        path.unlink()
+    assert world.result("--key", "k", "--", "true")["status"] == "ok"
+    assert world.results("show", "k")[0]["status"] == "ok"
+    assert service.wait(20) == 125
+    assert "was removed or replaced" in service.log()
+
+
+def test_a_service_whose_state_was_removed_leaves_its_successor_alone(world, service):
+    shutil.rmtree(world.state)
+    successor = serve(world)
+    stop(service)
+    assert b"pid %d" % successor.pid in world.reach("status").stdout
+
+
+def test_warm_cells_follow_the_mounts_and_files_of_the_host(world):
+    world.write("disk/beneath", "")
+    world.write("../.gitconfig", "[user]\nname = old\n")
+    world.write("look.sh", "ls disk; touch disk/$1; git config user.name\n")
+    script = """
+        mkfifo ../ready; reach serve 2> ../ready & exec 3< ../ready; read line <&3
+        look() { reach run --policy confined -- sh look.sh $1; }
+        look first; mount -t tmpfs -o size=1m tmpfs disk; look second; ls disk
+        umount disk; look third; git config --global user.name new; look fourth
+        kill $!; wait
+    """
+    private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    done = subprocess.run(
+        [*private, "sh", "-c", script], input=b"", capture_output=True, timeout=60
+    )
+    seen = b"beneath old  old second  beneath first old  beneath first third new"
+    assert done.stdout.split() == seen.split(), done.stderr
 
 
 def test_a_frozen_service_is_passed_by_and_runs_nothing_later(world, service):
