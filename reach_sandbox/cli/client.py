@@ -17,7 +17,8 @@ INSTALLATION = "\0".join(
 ).encode(errors="surrogateescape")
 """A service's greeting. One that declines sends its reason instead."""
 
-_PATIENCE = 2.0
+_PATIENCE = 20.0
+"""Long, since callers that gave up on a busy service would take the CPU from it."""
 _OUR_ERROR = 125
 _MOST_LINKS = 40
 _ONLY_OURS = ("/dev/fd/", "/dev/std", "/dev/tty", "/proc/self", "/proc/thread-self")
@@ -39,10 +40,19 @@ def hand_to_service() -> None:
 def greet(state: State) -> tuple[socket | None, bytes]:
     if connection := sockets.connect(state.socket, _PATIENCE):
         try:
-            return connection, connection.recv(8192)
+            if not _is_stopped(sockets.peer(connection)):
+                return connection, connection.recv(8192)
         except OSError:
-            connection.close()
+            pass
+        connection.close()
     return None, b""
+
+
+def _is_stopped(pid: int | None) -> bool:
+    if not pid:  # in another PID namespace
+        return False
+    with open(f"/proc/{pid}/stat", "rb") as status:
+        return status.read().rpartition(b") ")[2][:1] in b"Tt"
 
 
 def _can_be_served(words: list[str]) -> bool:

@@ -16,7 +16,7 @@ from reach_sandbox.service.likeness import Process
 from reach_sandbox.service.loop import Service
 from reach_worker.kernel import CLONE_FS, unshare
 
-MAX_CALLS = 64
+MAX_CALLS = 128
 _LAST_WORDS = 5.0
 _SHORT_OF_DESCRIPTORS = 0.1
 

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from itertools import count
 
 import book_driver
@@ -10,6 +11,8 @@ import pytest
 from book_driver import resume_book, states
 
 from gates import CONFINED, Gate, lines
+from reach_sandbox.ledger.history import History
+from reach_sandbox.result import Status
 from reach_sandbox.runbooks.store import find_run
 from reach_sandbox.state import State
 from world import World, wait_until
@@ -82,7 +85,8 @@ def test_a_kill_inside_a_command_is_unknown_until_it_is_resolved(world, victim):
     assert (record.outcome, log(world)) == ("unknown", [*done, "alert"])
     (cut_off,) = [step for step in record.steps if step.state == "unknown"]
     assert f"reach resolve {cut_off.jobs[-1]}" in record.hint
-    world.reach("resolve", str(cut_off.jobs[-1]), "--as", "failed" if victim == "c" else "ok")
+    with closing(History(State(world.state))) as history:
+        history.resolve(cut_off.jobs[-1], Status.FAILED if victim == "c" else Status.OK, "test")
     assert resume_book().outcome == "rolled_back"
     assert log(world) == [*done, "alert", *EFFECTS[len(done) :]]
 

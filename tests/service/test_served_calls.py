@@ -191,6 +191,7 @@ def test_warm_cells_follow_the_mounts_and_files_of_the_host(world):
 
 def test_a_frozen_service_is_passed_by_and_runs_nothing_later(world, service):
     service.send_signal(signal.SIGSTOP)
+    wait_until(lambda: psutil.Process(service.pid).status() == psutil.STATUS_STOPPED)
     assert world.reach("run", "-c", "echo once >> count").returncode == 0
     service.send_signal(signal.SIGCONT)
     assert stop(service) == 0
