@@ -51,7 +51,6 @@ steps:
   # candidate itself, even if the clock was set back.
   - id: expired
     sh: |
-      set -e -o pipefail
       sync ${params.database} ${params.database}/${steps.time.stdout}.dump
       find ${params.database} -maxdepth 1 -type f -name '2*T*Z.dump' \
         ! -name ${steps.time.stdout}.dump | sort -r | tail -n +${params.keep}

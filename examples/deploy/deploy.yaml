@@ -11,7 +11,7 @@ steps:
 
   # Not `current`: after a deploy that was killed, that may be a release which never worked.
   - id: previous
-    sh: set -o pipefail; readlink -ev last-good | sed 's|.*/||'
+    sh: readlink -ev last-good | sed 's|.*/||'
     repeatable: true
 
   - id: switch

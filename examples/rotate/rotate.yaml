@@ -23,10 +23,10 @@ steps:
   # fuser exits with 1 if no process has the file open.
   - id: closed
     sh: |
-      test -e app.log || exit 1
+      test -e app.log
       for file in app.log.2*T*Z; do
-        fuser -s "$file"
-        test $? = 1 || exit 1
+        fuser -s "$file" && exit 1
+        test $? = 1
       done
       date +@%s.%N
     needs: {unconfined: true}
@@ -46,7 +46,6 @@ steps:
 
   - id: expired
     sh: |
-      set -o pipefail
       find . -maxdepth 1 -type f -name 'app.log.2*T*Z.gz' | sort | head -n -${params.keep}
     repeatable: true
 

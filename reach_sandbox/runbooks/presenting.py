@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reach_sandbox.display import shortened
+from reach_sandbox.display import shortened, visible
 from reach_sandbox.ledger.history import History
 from reach_sandbox.result import UNFINISHED, Status
 from reach_sandbox.runbooks.record import Phase, StepRecord
@@ -32,7 +32,7 @@ def step_label(step: StepRecord) -> str:
 
 def why(step: StepRecord, stderr: Sequence[str] = ()) -> str:
     """Without the last line of `stderr`, which is shown beside it."""
-    reason = step.reason.removesuffix(f": {stderr[-1]}") if stderr else step.reason
+    reason = step.reason.removesuffix(f": {visible(stderr[-1])}") if stderr else step.reason
     attempts = f"({step.attempts} attempts)" if step.attempts > 1 else ""
     return " ".join(filter(None, (shortened(reason), attempts)))
 

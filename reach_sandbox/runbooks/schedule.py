@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from msgspec import field
+
 from reach_sandbox import slots
 from reach_sandbox.agenda import Timing
 from reach_sandbox.errors import ReachError
@@ -15,7 +17,7 @@ _T = TypeVar("_T")
 
 
 class Schedule(Timing, frozen=True, kw_only=True):
-    params: dict[str, str | list[str]] = {}
+    params: dict[str, str | list[str]] = field(default_factory=dict)
     """As written: the runbook's own parameters say what they mean."""
     alert_after: float | None = None
 

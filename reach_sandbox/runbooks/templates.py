@@ -15,6 +15,8 @@ from reach_sandbox.runbooks.text_template import Template, as_text
 
 __all__ = ["CommandTemplate", "Filled", "Template"]
 
+STRICT = "set -e -o pipefail; "
+"""Or `pg_dump | gzip` would pass for a backup when the dump had failed."""
 _AROUND_A_NAME = (("/", "/"), ("/", ""), ("", "/"))
 
 
@@ -48,7 +50,7 @@ class CommandTemplate(Struct, frozen=True):
         script, variables = bind_script(text)
         if not script.strip():
             raise ReachError("the script is empty")
-        return cls(text.strip(), script=script, variables=variables)
+        return cls(text.strip(), script=STRICT + script, variables=variables)
 
     @classmethod
     def _of(cls, text: str, words: list[Template]) -> "CommandTemplate":

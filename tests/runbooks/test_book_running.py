@@ -23,6 +23,12 @@ def test_values_with_shell_syntax_stay_text(world):
     assert log(world) == [value] and not (world.workspace / "hit").exists()
 
 
+@pytest.mark.parametrize("start", ["cat missing | cat", "cat missing"])
+def test_a_script_fails_with_any_of_its_commands(world, start):
+    assert run_book(f"steps: [{{sh: '{start}; echo went on >> log'}}]").outcome == "failed"
+    assert not log(world)
+
+
 def test_json_drives_for_each_and_when(world):
     world.write("in", '[{"n": "a", "on": true}, {"n": "b", "on": false}, {"n": "c", "on": true}]')
     text = """

@@ -84,7 +84,7 @@ def test_a_file_saved_on_windows_gives_the_same_script(tmp_path):
     path = tmp_path / "nightly.yml"
     path.write_bytes(b"\xef\xbb\xbfsteps:\r\n  - sh: |\r\n      ls\r\n      date\r\n")
     book = load_runbook(path)
-    assert (book.name, book.steps[0].action.command.script) == ("nightly", "ls\ndate\n")
+    assert (book.name, book.steps[0].action.command.text) == ("nightly", "ls\ndate")
 
 
 @pytest.mark.parametrize(
