@@ -2,6 +2,7 @@
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
+    from reach_sandbox.agents.base import BaseAgent
     from reach_sandbox.api import Reach
     from reach_sandbox.errors import ReachError
     from reach_sandbox.job import Job
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "BaseAgent",
     "Decision",
     "Job",
     "NotApplied",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BaseAgent": "agents.base",
     "Decision": "policy.model",
     "Job": "job",
     "NotApplied": "preview.review",

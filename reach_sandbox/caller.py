@@ -1,5 +1,6 @@
 """Who asks, from where, and under which policy. Ambient state is read here and nowhere below."""
 
+import copy
 import os
 import pwd
 import site
@@ -14,10 +15,11 @@ from msgspec import structs
 import reach_worker
 from reach_sandbox.concealing import secret_values
 from reach_sandbox.effects.model import Scene
+from reach_sandbox.effects.paths import agent_runner
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import Judge, find_workspace, load_policy
 from reach_sandbox.policy.model import Decision
-from reach_sandbox.policy.paths import absolute
+from reach_sandbox.policy.paths import absolute, outermost
 from reach_sandbox.policy.rules import Policy
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
@@ -41,7 +43,8 @@ class Caller:
         self.subject = user_name()
         self.umask = _umask() if umask is None else umask
         self.home = home_directory(environ)
-        self._state = state
+        self._state, self._kept = state, own_files()
+        self._shown: tuple[str, ...] = ()
         self.cwd = cwd or _current_directory()
         named = None if workspace is None else os.fspath(workspace)
         self.workspace = find_workspace(named, self.cwd, self.home)
@@ -54,9 +57,19 @@ class Caller:
         policy = source if isinstance(source, Policy) else load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
         self.judge = Judge(
-            policy, self.subject, scene, own_files(), self._state.spellings, has_namespaces
+            policy, self.subject, scene, self._kept, self._state.spellings, has_namespaces
         )
         self.policy, self.baseline = policy, self.judge.baseline
+        if self._shown:
+            readable = outermost((*self.baseline.read, *filter(os.path.exists, self._shown)))
+            self.baseline = structs.replace(self.baseline, read=readable)
+
+    def keeping(self, paths: tuple[str, ...]) -> "Caller":
+        """The same caller, whose jobs cannot change these either, and can run our own code."""
+        twin = copy.copy(self)
+        twin._kept, twin._shown = (*self._kept, *paths), own_files()
+        twin._load(self.policy)
+        return twin
 
     def save_rules(self, rules: str) -> None:
         """Add allow rules to the policy's file. They apply from now on."""
@@ -119,6 +132,7 @@ def own_files() -> tuple[str, ...]:
         *reach_worker.__path__,
         *reach_policies.__path__,
         sys.executable,
+        agent_runner(),
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),
     ]

@@ -10,19 +10,20 @@ ROOT = Path(__file__).parents[1]
 # A module may import from its own layer and from those before it.
 LAYERS = [
     "errors units slots agenda signals sockets",
-    "shell",
+    "shell readings",
     "effects",
     "display policy",
     "result state request caller concealing approval outcomes denials options keywords",
     "ledger control",
     "pool",
     "job admission scheduler coordinator questions parking preview",
-    "stream batch batch_file mapping api health __init__",
+    "stream batch batch_file mapping api health",
     "pages",
     "audit",
     "runbooks",
     "service",
-    "cli __main__",
+    "agents",
+    "cli __main__ __init__",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

@@ -8,7 +8,10 @@ from reach_sandbox.cli.client import hand_to_service
 def main() -> None:
     # Imports and batch files make many objects and no garbage, so frequent looks find nothing.
     gc.set_threshold(50_000)
-    hand_to_service()
-    from reach_sandbox.cli.app import run_app
+    try:
+        hand_to_service()
+        from reach_sandbox.cli.app import run_app
 
-    run_app()
+        run_app()
+    except KeyboardInterrupt:  # during an import, so nothing has begun
+        raise SystemExit(130) from None

@@ -101,7 +101,7 @@ def _run_all(
         answered = (session.ask(list(map(keys.give, lot))) for lot in lots)
         requests = chain.from_iterable(answered)
         stream = Stream(session.coordinator, session.caller, requests, session.lane)
-        session.on_stop = stream.stop_feeding
+        session.on_stop = lambda _: stream.stop_feeding()
         session.catch_signals()
         progress = Progress(total)
         try:

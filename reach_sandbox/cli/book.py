@@ -122,10 +122,6 @@ def _execute(flags: BookFlags, make: Callable[["Host"], "Run"]) -> int:
             with view.paused():
                 return approver(question)
 
-        def stop() -> None:
-            stops.append(None)
-            started.stop(at_once=len(stops) > 1)
-
         host = Host(
             session.coordinator,
             session.caller,
@@ -134,10 +130,10 @@ def _execute(flags: BookFlags, make: Callable[["Host"], "Run"]) -> int:
             session.approval_life,
             flags.jobs,
         )
-        started, stops = make(host), list[None]()
+        started = make(host)
         started.if_busy = flags.if_busy
         started.on_wait = lambda obstacle: complain(f"waiting: {obstacle}")
-        session.on_stop = stop
+        session.on_stop = started.stop
         session.catch_signals()
         with StepView(started.runbook) as view:
             started.observe = None if flags.json else view.observe

@@ -30,6 +30,11 @@ _COMMANDS = {
     "book run": "book:run",
     "book resume": "book:resume",
     "book list": "book:list_runs",
+    "readings": "readings:readings",
+    "agents run": "agents:run",
+    "agents send": "agents:send",
+    "agents list": "agents_list:list_agents",
+    "agents log": "agents_list:log",
     "policy lint": "policy.lint:lint",
     "policy test": "policy.testing:test",
     "policy diff": "policy.diff:diff",
@@ -41,6 +46,7 @@ _COMMANDS = {
 }
 _GROUPS = {
     "book": "Run runbooks: steps that survive a crash, and are undone after a failure.",
+    "agents": "Run agents: automation that looks at the machine, decides, and then acts.",
     "policy": "Show what a policy lets through, and what an edit changes.",
 }
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.

@@ -32,6 +32,7 @@ def serve(
         list[str] | None,
         Argument(metavar="[RUNBOOK|DIR]...", help="Run these on their schedules."),
     ] = None,
+    agents: Annotated[str | None, Option(metavar="FILE", help="Run these agents too.")] = None,
     metrics: Annotated[
         str | None, Option(metavar="FILE", help="Keep Prometheus metrics in this file.")
     ] = None,
@@ -58,7 +59,8 @@ def serve(
     service = Service(here.state, partial(here.caller, flags.policy, flags.workspace), complain)
     try:
         backlog = Backlog(service, jobs)
-        service.duties += [backlog, *_optional_duties(service, flags, runbooks or [], metrics)]
+        service.duties.append(backlog)
+        service.duties += _optional_duties(service, flags, runbooks or [], agents, metrics)
         listener = Listener(service, backlog)
     except BaseException:
         service.close()
@@ -66,20 +68,28 @@ def serve(
     service.duties.insert(0, listener)
     gc.freeze()
     try:
-        service.run()
+        service.run(f"serving {here.state.socket}")
     finally:
         listener.join()
     return 0
 
 
 def _optional_duties(
-    service: Service, flags: SessionFlags, runbooks: list[str], metrics: str | None
+    service: Service,
+    flags: SessionFlags,
+    runbooks: list[str],
+    agents: str | None,
+    metrics: str | None,
 ) -> list[Duty]:
     duties: list[Duty] = []
     if runbooks:
         from reach_sandbox.service.schedules import Schedules
 
-        duties.append(Schedules(service, runbooks, partial(_host, service, flags)))
+        duties.append(Schedules(service, runbooks, partial(host_for, service, flags)))
+    if agents:
+        from reach_sandbox.cli.agents import ChoiceFlags, agents_duty
+
+        duties.append(agents_duty(service, ChoiceFlags(agents), flags))
     if metrics:
         from reach_sandbox.service.metrics import Metrics
 
@@ -87,7 +97,7 @@ def _optional_duties(
     return duties
 
 
-def _host(service: Service, flags: SessionFlags) -> "Host":
+def host_for(service: Service, flags: SessionFlags) -> "Host":
     from reach_sandbox.runbooks.engine import Host
 
     life, approver = flags.approval_life(), None

@@ -28,7 +28,7 @@ class Session:
         self.signalled: int | None = None
         self.screen = threading.Lock()
         """Held while a question is open, so that no output scrolls it away or poses as it."""
-        self.on_stop: Callable[[], None] = lambda: None
+        self.on_stop: Callable[[bool], None] = lambda at_once: None
 
     def submit(self, request: Request) -> Job:
         return self.coordinator.submit(self.caller, request, lane=self.lane)
@@ -71,7 +71,7 @@ class Session:
         again = self.interrupted()
         self.signalled = self.signalled or number
         self.coordinator.stop(at_once=again, lane=self.lane)
-        self.on_stop()
+        self.on_stop(again)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Which file a name stands for. Nothing is cached, so nothing can go stale."""
 
 import os
+import sys
+from functools import cache
 from stat import S_ISLNK, S_ISREG
 
 SYSTEM_BIN = frozenset(
@@ -92,6 +94,7 @@ def find_program(
         if path is None:
             return None, False
         genuine = os.path.dirname(path) in SYSTEM_BIN and not _leads_into(path, workspace)
+        genuine = genuine or path == agent_runner()
         return (path if os.path.lexists(path) else None), genuine
     for directory in search.split(":"):
         relative = not directory.startswith("/")
@@ -108,6 +111,15 @@ def find_program(
             path = resolve(path, None, follow=False) or path
             return path, not relative and not _leads_into(path, workspace)
     return None, True
+
+
+@cache
+def agent_runner() -> str:
+    """Ours, so no job can replace it, and a rule need not spell out where it is installed."""
+    places = (os.path.dirname(sys.argv[0]), os.path.dirname(sys.executable))
+    paths = [os.path.join(os.path.realpath(place), "reach-agent") for place in places]
+    is_started_as_reach = os.path.basename(sys.argv[0]) == "reach" and os.path.isfile(paths[0])
+    return paths[0] if is_started_as_reach and sys.prefix == sys.base_prefix else paths[1]
 
 
 def _is_plain_file(path: str) -> bool:

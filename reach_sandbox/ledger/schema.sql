@@ -150,3 +150,25 @@ CREATE TABLE run_notes (
     value TEXT NOT NULL,                    -- JSON
     PRIMARY KEY (run, name)
 ) WITHOUT ROWID;
+
+-- What each agent keeps. agents/record.py explains a standing and a turn.
+CREATE TABLE agents (
+    config   BLOB NOT NULL,                 -- the name of its file, or else that file's path
+    agent    TEXT NOT NULL,
+    standing TEXT NOT NULL DEFAULT '{}',    -- JSON
+    memory   TEXT NOT NULL DEFAULT '{}',    -- JSON
+    PRIMARY KEY (config, agent)
+);
+
+-- Messages that wait, and the latest turns.
+CREATE TABLE turns (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    config   BLOB NOT NULL,
+    agent    TEXT NOT NULL,
+    outcome  TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    event    INTEGER NOT NULL,              -- 0 for a tick, or a message to this agent alone
+    record   TEXT NOT NULL                  -- JSON
+);
+
+CREATE INDEX turns_of_agents ON turns (config, outcome, agent);

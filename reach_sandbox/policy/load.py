@@ -39,7 +39,7 @@ def load_policy(
     The deny rules and protected paths of `system_policy` are added to whichever it is.
     """
     home = environ.get("HOME") or os.path.expanduser("~")
-    config = _config_directory(environ, home)
+    config = config_directory(environ, home)
     saves_to = None
     if source is None:
         source = environ.get("REACH_POLICY") or _users_policy(config)
@@ -65,7 +65,7 @@ def load_policy(
     return structs.replace(policy, saves_to=saves_to)
 
 
-def _config_directory(environ: Mapping[str, str], home: str) -> str:
+def config_directory(environ: Mapping[str, str], home: str) -> str:
     # A relative value would find a policy in the workspace. The XDG standard ignores it too.
     base = environ.get("XDG_CONFIG_HOME", "")
     return os.path.join(base if os.path.isabs(base) else os.path.join(home, ".config"), "reach")

@@ -50,18 +50,21 @@ class Call(Struct, frozen=True):
         return slot, _ITEM_NUMBER.sub(".*", slot)
 
     def request(self, directory: str | None) -> Request:
-        """`directory` is where the run began, unless that is the caller's own."""
-        action = self.action
-        filled = action.command.fill(self.scope)
-        limits = action.limits
-        if action.poll and limits.timeout is None:  # one try that hangs must not outlast the poll
-            limits = structs.replace(limits, timeout=action.poll.within)
-        return Request(
-            filled.command,
-            cwd=os.path.join(directory, filled.cwd or "") if directory else filled.cwd,
-            env=filled.env,
-            locks=action.locks,
-            limits=limits,
-            retry=action.retry,
-            needs=action.needs,
-        )
+        return request_of(self.action, self.scope, directory)
+
+
+def request_of(action: Action, scope: Scope, directory: str | None) -> Request:
+    """`directory` is where the run began, unless that is the caller's own."""
+    filled = action.command.fill(scope)
+    limits = action.limits
+    if action.poll and limits.timeout is None:  # one try that hangs must not outlast the poll
+        limits = structs.replace(limits, timeout=action.poll.within)
+    return Request(
+        filled.command,
+        cwd=os.path.join(directory, filled.cwd or "") if directory else filled.cwd,
+        env=filled.env,
+        locks=action.locks,
+        limits=limits,
+        retry=action.retry,
+        needs=action.needs,
+    )

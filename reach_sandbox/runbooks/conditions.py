@@ -9,9 +9,10 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from reach_sandbox.errors import ReachError
+from reach_sandbox.readings.sensors import Wish
 from reach_sandbox.runbooks import operations
 from reach_sandbox.runbooks.operations import ARITHMETIC, COMPARISONS, FUNCTIONS, truth
-from reach_sandbox.runbooks.references import Reference, Scope, look_up, member, suggestion
+from reach_sandbox.runbooks.references import Reference, Scope, look_up, member, spell, suggestion
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 32
@@ -29,13 +30,15 @@ class Condition(Struct, frozen=True):
     text: str
     references: tuple[Reference, ...]
     """All of them, even those that `and` or `or` would pass over."""
+    wishes: tuple[Wish, ...]
+    """The readings that `holds` expects under `host`."""
     evaluate: _Evaluate
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
         compiler = _Compiler()
         evaluate = compiler.compile(_tree(text := text.strip()), 0)
-        return cls(text, tuple(dict.fromkeys(compiler.references)), evaluate)
+        return cls(text, tuple(compiler.references), tuple(compiler.wishes), evaluate)
 
     def holds(self, scope: Scope) -> bool:
         try:
@@ -60,7 +63,8 @@ def _tree(text: str) -> ast.expr:
 
 class _Compiler:
     def __init__(self) -> None:
-        self.references: list[Reference] = []
+        self.references: dict[Reference, None] = {}
+        self.wishes: dict[Wish, None] = {}
 
     def compile(self, node: ast.expr, depth: int) -> _Evaluate:
         if depth > MAX_DEPTH:
@@ -70,7 +74,9 @@ class _Compiler:
             return [self.compile(each, depth + 1) for each in nodes]
 
         if reference := _reference(node):
-            self.references.append(reference)
+            if reference[0] == "host":
+                return self._reading(reference, None)
+            self.references[reference] = None
             return lambda scope: look_up(scope, reference)
         match node:
             case ast.Name(name):
@@ -94,12 +100,34 @@ class _Compiler:
                 return lambda scope: combine(truth(each(scope)) for each in operands)
             case ast.Compare(left, signs, rest) if all(type(s) in COMPARISONS for s in signs):
                 return _chained(signs, inner(left, *rest))
+            case ast.Call(ast.Name("average"), arguments, []):
+                return self._average(arguments)
             case ast.Call(ast.Name(name), arguments, []):
                 return _applied(_function(name, len(arguments)), inner(*arguments))
         raise ReachError(
             f"a condition cannot hold {type(node).__name__.lower()!r} syntax of this kind",
             f"it has == != < <= > >= in, and, or, not, + - * / // % and {', '.join(FUNCTIONS)}",
         )
+
+    def _average(self, arguments: list[ast.expr]) -> _Evaluate:
+        match arguments:
+            case [subject, ast.Constant(str() as window)]:
+                if (reference := _reference(subject)) and reference[0] == "host":
+                    return self._reading(reference, window)
+        hint = "write it like average(host.cpu_percent, '30s')"
+        raise ReachError("average() takes a reading and a time", hint)
+
+    def _reading(self, reference: Reference, window: str | None) -> _Evaluate:
+        match reference:
+            case (_, str() as gauge):
+                wish = Wish.of(gauge, None, window)
+            case (_, str() as gauge, str() as path):
+                wish = Wish.of(gauge, path, window)
+            case _:
+                hint = "write it like host.load or host.free_percent['/var']"
+                raise ReachError(f"{spell(reference)} is not a reading", hint)
+        self.wishes[wish] = None
+        return lambda scope: scope["host"][wish].value  # type: ignore[index]
 
 
 def _reference(node: ast.expr) -> Reference | None:
@@ -133,7 +161,7 @@ def _chained(signs: list[ast.cmpop], sides: list[_Evaluate]) -> _Evaluate:
 
 def _function(name: str, count: int) -> Callable[..., object]:
     if name not in FUNCTIONS:
-        raise ReachError(f"unknown function {name!r}", suggestion(name, FUNCTIONS))
+        raise ReachError(f"unknown function {name!r}", suggestion(name, [*FUNCTIONS, "average"]))
     function, counts = FUNCTIONS[name]
     if count not in counts:
         raise ReachError(f"{name}() takes {counts[0]}, not {count}, values", "check its commas")

@@ -44,6 +44,9 @@ class Run:
     """When its key or one of its locks is taken."""
     retry_failed = False
     """Run an undo again that has failed."""
+    held: tuple[str, ...] = ()
+    keeps: tuple[int, ...] = ()
+    """The names and descriptors of locks that the caller holds for this run."""
 
     def __init__(
         self,
@@ -117,8 +120,9 @@ class Run:
             run.params = conceal(self.params, plan.secrets)
             journal.begin(identity, resuming.source(self.runbook, self.params, plan, directory))
         clearance = Clearance(host, plan)
-        tools = Tools(self._tasks, journal, Actions(host, journal, clearance), clearance)
-        locks = LockFiles(host.coordinator.state.locks, self.runbook.locks)
+        actions = Actions(host, journal, clearance)
+        tools = Tools(self._tasks, journal, actions, clearance, directory)
+        locks = LockFiles(host.coordinator.state.locks, {*self.runbook.locks} - {*self.held})
         with ExitStack() as stack:
             stack.callback(locks.release)
             try:
@@ -134,13 +138,14 @@ class Run:
                 run.outcome = error.ending.outcome
                 run.reason, run.hint = conceal(error.ending[1:], plan.secrets)
                 return run  # what is stored stays as it is, to be resumed
-            for lane in (tools.actions.main, tools.actions.rescue):
+            for lane in (actions.main, actions.rescue):
                 stack.callback(host.coordinator.drain, lane)  # before any lock is let go
             return self._go(tools, lock, locks)
 
     def _go(self, tools: Tools, lock: RunLock, locks: LockFiles) -> RunRecord:
         actions, coordinator = tools.actions, self._host.coordinator
-        actions.held, actions.keeps = self.runbook.locks, (lock.fd, *locks.fds)
+        actions.held = (*self.held, *self.runbook.locks)
+        actions.keeps = (*self.keeps, lock.fd, *locks.fds)
         actions.retry_failed_undo = self.retry_failed
         tools.journal.set_outcome(Outcome.RUNNING)
         course = Course(
@@ -149,7 +154,7 @@ class Run:
         self._under_way = course, actions
         course.run_steps()
         locks.release()
-        actions.held, actions.keeps = (), (lock.fd,)
+        actions.held, actions.keeps = self.held, (*self.keeps, lock.fd)
         return tools.journal.set_outcome(*course.run_alerts())
 
     def _heed_stop(self) -> None:

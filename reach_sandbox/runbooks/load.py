@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 
-from reach_sandbox.errors import ReachError
-from reach_sandbox.policy import yaml_nodes
-from reach_sandbox.policy.rules import Origin, PolicyError
+from reach_sandbox.policy.rules import Origin
 from reach_sandbox.policy.yaml_nodes import Node
+from reach_sandbox.runbooks import documents
 from reach_sandbox.runbooks.graph import CycleError, Graph
 from reach_sandbox.runbooks.load_names import Names
 from reach_sandbox.runbooks.load_params import read_params
@@ -17,33 +16,19 @@ from reach_sandbox.runbooks.params import Param
 from reach_sandbox.runbooks.references import suggestion
 from reach_sandbox.runbooks.schedule import read_schedule
 
-LARGEST_FILE = 1 << 20
 MAX_STEPS = 5000
 
 _KEYS = ("name", "description", "params", "lock", "locks", "schedule", "steps", "on_failure")
 _NAME = re.compile(r"\w[\w.-]{0,63}")
-_SLIPS = {
-    r"(?m)^```": "remove the Markdown fence",
-    r"(?m)^ *\t": "indent with spaces, not tabs",
-    "\u00a0": "replace the no-break space with a plain one",
-    r"[:-] +[\[{].{0,200}(?<!['\"])\$\{": "in [ ] or { }, put quotes around a reference: '${...}'",
-}
 
 
 def load_runbook(path: str | os.PathLike[str]) -> Runbook:
     path = os.fspath(path)
-    try:
-        with open(path, "rb") as stream:
-            content = stream.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise ReachError(f"cannot read the runbook {path}: {error.strerror}") from None
-    _refuse_size(len(content), path)
-    return read_runbook(yaml_nodes.decode(content, path), path)
+    return read_runbook(documents.read_text(path, "the runbook"), path)
 
 
 def read_runbook(text: str, path: str) -> Runbook:
-    _refuse_size(len(text), path)
-    root = _parse(text, path)
+    root = documents.parse(text, path)
     fields = read_fields(root, _KEYS) if root else {}
     if "steps" not in fields or fields["steps"].is_empty:
         raise Origin(path, 1).error("the runbook has no steps", "add steps:, with - run: COMMAND")
@@ -61,21 +46,6 @@ def read_runbook(text: str, path: str) -> Runbook:
         on_failure=tuple(alerts.values()),
         schedule=read_schedule(fields["schedule"]) if "schedule" in fields else None,
     )
-
-
-def _parse(text: str, path: str) -> Node | None:
-    try:
-        return yaml_nodes.parse(text, path)
-    except PolicyError as error:
-        # The parser may stumble only in the line after the slip.
-        near = "\n".join(text.split("\n")[max(error.origin.line - 2, 0) : error.origin.line])
-        hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, near)), error.hint)
-        raise error.origin.error(error.problem, hint) from None
-
-
-def _refuse_size(size: int, path: str) -> None:
-    if size > LARGEST_FILE:
-        raise Origin(path, 1).error(f"larger than {LARGEST_FILE >> 20} MiB", "split it")
 
 
 def _name(node: Node | None, path: str) -> str:

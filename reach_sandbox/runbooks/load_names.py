@@ -79,7 +79,9 @@ class _Place(Struct, frozen=True):
         root, *path = reference
         if root not in _ROOTS:
             hint = suggestion(str(root), _ROOTS)
-            if root in self.names.params:
+            if root == "host":
+                hint = "readings are for when: alone"
+            elif root in self.names.params:
                 hint = f"did you mean params.{root}?"
             elif not path:
                 other = "use sh: for a shell's variables, or $${ for a literal ${"

@@ -23,6 +23,7 @@ from reach_sandbox.runbooks.load_commands import (
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.model import Action, Poll, Step
 from reach_sandbox.runbooks.params import MAX_ITEMS
+from reach_sandbox.runbooks.templates import CommandTemplate
 from reach_sandbox.runbooks.text_template import Lines, Template
 from reach_sandbox.units import parse_duration
 
@@ -76,9 +77,14 @@ def read_fields(node: Node, known: tuple[str, ...]) -> Fields:
     return fields
 
 
-def read_action(fields: Fields, origin: Origin, parent: Action | None = None) -> Action:
+def read_action(
+    fields: Fields,
+    origin: Origin,
+    parent: Action | None = None,
+    command: CommandTemplate | None = None,
+) -> Action:
     """An undo or a probe has the directory, variables and needs of `parent`, or its own."""
-    if ("run" in fields) == ("sh" in fields):
+    if command is None and ("run" in fields) == ("sh" in fields):
         raise origin.error("expected exactly one of run and sh", "begin each step with '- '")
     if "retry" in fields and "poll" in fields:
         raise fields["poll"].origin.error("poll and retry both repeat it", "keep one")
@@ -87,9 +93,12 @@ def read_action(fields: Fields, origin: Origin, parent: Action | None = None) ->
         env = env | read_env(fields["env"])
     if "cwd" in fields:
         cwd = read_cwd(fields["cwd"])
-    node = fields.get("run") or fields["sh"]
-    with located(node.origin):
-        command = read_command(node, "sh" in fields).within(env, cwd)
+    if command is None:
+        node = fields.get("run") or fields["sh"]
+        with located(node.origin):
+            command = read_command(node, "sh" in fields)
+    with located(origin):
+        command = command.within(env, cwd)
     action = Action(
         origin=origin,
         command=command,

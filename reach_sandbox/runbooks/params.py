@@ -75,14 +75,18 @@ class Param(Struct, frozen=True, kw_only=True):
             raise ReachError(f"{what} is more than the maximum of {self.max:.15g}")
 
 
-def bind(params: Mapping[str, Param], given: Mapping[str, object]) -> dict[str, object]:
-    """A typed value for every parameter."""
+def check_names(params: Mapping[str, Param], given: Mapping[str, object]) -> None:
     for name in given:
         if name not in params:
             raise ReachError(f"unknown parameter {_shown(name)}", suggestion(str(name), params))
     if missing := [n for n, param in params.items() if n not in given and param.default is None]:
         hint = "give " + " ".join(f"{name}=VALUE" for name in missing)
         raise ReachError(f"no value for the parameter {', '.join(missing)}", hint)
+
+
+def bind(params: Mapping[str, Param], given: Mapping[str, object]) -> dict[str, object]:
+    """A typed value for every parameter."""
+    check_names(params, given)
     values = {}
     for name, param in params.items():
         try:

@@ -129,9 +129,9 @@ class Plan:
 
 
 def _is_ruled_out(step: Step, scope: Scope) -> bool:
-    if step.when is None or not all(is_known(one, scope) for one in step.when.references):
+    if (when := step.when) is None or when.wishes:
         return False
-    return not step.when.holds(scope)
+    return all(is_known(one, scope) for one in when.references) and not when.holds(scope)
 
 
 def _may_yet_be_allowed(decision: Decision, policy: Policy) -> bool:

@@ -24,7 +24,7 @@ class Schedule(Timing, frozen=True, kw_only=True):
 
 def read_schedule(node: Node) -> Schedule:
     if not node.is_mapping:
-        return Schedule(cadence=_parsed(node, _either_cadence))
+        return Schedule(cadence=read_cadence(node))
     fields = node.fields(_KEYS)
     alert_after = fields.get("alert_after")
     return Schedule(
@@ -34,6 +34,12 @@ def read_schedule(node: Node) -> Schedule:
         waits_for_overlap=_choice(fields, "overlap", ("skip", "wait")) == "wait",
         alert_after=_parsed(alert_after, _positive_duration) if alert_after else None,
     )
+
+
+def read_cadence(node: Node) -> slots.Cadence:
+    if node.is_mapping:
+        return _cadence(node, node.fields(("every", "cron", "timezone")))
+    return _parsed(node, _either_cadence)
 
 
 def _cadence(node: Node, fields: dict[str, Node]) -> slots.Cadence:

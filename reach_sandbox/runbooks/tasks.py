@@ -69,7 +69,7 @@ class Tasks:
 
 
 def in_thread(function: Callable[[], T], given_up: Callable[[], bool]) -> Task[T | None]:
-    """For what blocks on a person. None if we gave up first."""
+    """For what blocks on a person or a reading. None if we gave up first."""
     answer: Future[T] = Future()
 
     def work() -> None:
@@ -78,7 +78,7 @@ def in_thread(function: Callable[[], T], given_up: Callable[[], bool]) -> Task[T
         except Exception as error:
             answer.set_exception(error)
 
-    threading.Thread(target=work, name="reach-question", daemon=True).start()
+    threading.Thread(target=work, name="reach-wait", daemon=True).start()
     while not (answer.done() or given_up()):
         yield 0.02
     if given_up():

@@ -1,11 +1,13 @@
 """Takes a list of steps in the order of their `after:`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
 
 from reach_sandbox.errors import ReachError
+from reach_sandbox.readings import sensors
 from reach_sandbox.result import RAN, Result, Status
 from reach_sandbox.runbooks.actions import Actions, why
 from reach_sandbox.runbooks.calls import Call
@@ -23,6 +25,7 @@ class Tools(Struct, frozen=True):
     journal: Journal
     actions: Actions
     clearance: Clearance
+    directory: str
 
 
 class Walk:
@@ -37,6 +40,7 @@ class Walk:
     ) -> None:
         self._tasks, self._journal = tools.tasks, tools.journal
         self._actions, self._clearance = tools.actions, tools.clearance
+        self._directory = tools.directory
         self._scope, self._may_start, self._on_trouble = scope, may_start, on_trouble
         self._begun = {step.id for step in self._journal.steps.values()}
         self.is_paused = False
@@ -70,7 +74,10 @@ class Walk:
         step = whole.step
         try:
             calls = self._items(whole)
-            wanted = [call for call in calls if self._is_wanted(call)]
+            if (readings := (yield from self._readings(step, calls))) is None:
+                self._actions.pass_over(whole, Status.SKIPPED, "the run had stopped")
+                return False
+            wanted = [call for call in calls if self._is_wanted(call, readings)]
             if step.approve and wanted and not (yield from self._approved(whole, wanted)):
                 return False
         except ReachError as error:
@@ -102,10 +109,22 @@ class Walk:
         items = self._journal.remember(name, lambda: items_of(whole.step, self._scope))
         return [whole.for_item(number, item) for number, item in enumerate(items, 1)]
 
-    def _is_wanted(self, call: Call) -> bool:
+    def _readings(self, step: Step, calls: list[Call]) -> Task[object | None]:
+        """None if the run stopped first."""
+        wishes = step.when.wishes if step.when else ()
+        if not wishes or all(f"when:{call.slot}" in self._journal.notes for call in calls):
+            return {}
+
+        def stopped() -> bool:
+            return not self._may_start()
+
+        read = partial(sensors.read, wishes, self._directory, stopped)
+        return (yield from in_thread(read, stopped))
+
+    def _is_wanted(self, call: Call, readings: object) -> bool:
         when = call.step.when
         if when is None or self._journal.remember(
-            f"when:{call.slot}", lambda: when.holds(call.scope)
+            f"when:{call.slot}", lambda: when.holds({**call.scope, "host": readings})
         ):
             return True
         self._actions.pass_over(call, Status.SKIPPED, f"not so: {when.text}")

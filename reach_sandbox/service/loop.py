@@ -58,13 +58,13 @@ class Service:
         """From any thread."""
         os.eventfd_write(self._bell, 1)
 
-    def run(self) -> None:
+    def run(self, greeting: str) -> None:
         """Until a signal says stop."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._note)
         poller = select.poll()
         poller.register(self._bell, select.POLLIN)
-        self.log(f"serving {self.state.socket}")  # only now, since SIGHUP would have killed us
+        self.log(greeting)  # only now, since SIGHUP would have killed us
         _tell_systemd("READY=1")
         try:
             while self.signalled is None and not self.coordinator.has_failed:

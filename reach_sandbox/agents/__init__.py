@@ -1,0 +1,1 @@
+"""Agents: automation that looks at the machine, decides, and then acts."""

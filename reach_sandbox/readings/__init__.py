@@ -1,0 +1,1 @@
+"""What the machine is doing: load, CPU, memory, free space, and disk and network rates."""
