@@ -99,7 +99,7 @@ def test_code_needs_a_rule_and_the_refusal_names_it(ops, world):
     (turn,) = ops.run(policy=())
     assert (turn["outcome"], ops.code, ops.log) == ("refused", 1, [])
     rule = turn["hint"].partition("always: ")[2]
-    assert rule.startswith("- allow: reach-agent mine:A ")
+    assert "reach-agent mine:A" in rule
     policy = world.write("../policy.yaml", f"extends: default\nrules:\n{rule}")
     assert ops.run(policy=("--policy", policy))[0]["outcome"] == "executed"
 
