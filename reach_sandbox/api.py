@@ -6,7 +6,8 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import wait
 from types import TracebackType
-from typing import TYPE_CHECKING, Self, Unpack, cast
+from typing import Self, Unpack, cast
+lazy import asyncio  # slow to import, and already there for whoever awaits this
 
 from msgspec import structs
 
@@ -25,9 +26,7 @@ from reach_sandbox.result import Result
 from reach_sandbox.state import State
 from reach_sandbox.stream import Numbered, Stream
 from reach_sandbox.units import parse_duration
-
-if TYPE_CHECKING:
-    from reach_sandbox.preview.review import Preview
+lazy from reach_sandbox.preview.review import Preview
 
 
 class Reach:
@@ -94,10 +93,8 @@ class Reach:
         self._refuse_in_callback()
         return _await(self.submit(command, **options))
 
-    def preview(self, command: Words, **options: Unpack[SingleOptions]) -> "Preview":
+    def preview(self, command: Words, **options: Unpack[SingleOptions]) -> Preview:
         """Run it on a copy-on-write view of the workspace, to apply or discard afterwards."""
-        from reach_sandbox.preview.review import Preview
-
         self._refuse_in_callback()
         request = structs.replace(make_request(command, options), preview=True)
         job = self._start(request, options.get("input"))
@@ -111,7 +108,6 @@ class Reach:
 
     async def arun(self, command: Words, **options: Unpack[SingleOptions]) -> Result:
         """Cancelling it stops the job, and returns once the job is dead."""
-        import asyncio  # slow to import, and already there for whoever awaits this
 
         submitting = asyncio.ensure_future(asyncio.to_thread(self.submit, command, **options))
         try:

@@ -31,7 +31,7 @@ class Approval(Struct, frozen=True):
     """The Unix time by which the job must have started."""
 
     @classmethod
-    def of(cls, decision: Decision, by: str) -> "Approval":
+    def of(cls, decision: Decision, by: str) -> Approval:
         return cls(by, _deeds(decision), decision.grant, dict(_scripts(decision)))
 
     def objection(self, decision: Decision) -> str | None:

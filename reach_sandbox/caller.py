@@ -24,6 +24,7 @@ from reach_sandbox.policy.rules import Policy
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
 from reach_worker.probe import has_namespaces
+lazy from reach_sandbox.policy.saving import save_rules
 
 PathLike = str | os.PathLike[str]
 
@@ -64,7 +65,7 @@ class Caller:
             readable = outermost((*self.baseline.read, *filter(os.path.exists, self._shown)))
             self.baseline = structs.replace(self.baseline, read=readable)
 
-    def keeping(self, paths: tuple[str, ...]) -> "Caller":
+    def keeping(self, paths: tuple[str, ...]) -> Caller:
         """The same caller, whose jobs cannot change these either, and can run our own code."""
         twin = copy.copy(self)
         twin._kept, twin._shown = (*self._kept, *paths), own_files()
@@ -73,8 +74,6 @@ class Caller:
 
     def save_rules(self, rules: str) -> None:
         """Add allow rules to the policy's file. They apply from now on."""
-        from reach_sandbox.policy.saving import save_rules
-
         self._state.create()
         save_rules(self.policy, rules, f"{self._state.locks}/policy", self.environ)
         self._load(self.policy.saves_to)

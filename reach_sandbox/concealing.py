@@ -4,7 +4,7 @@ import glob
 import json
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -15,8 +15,6 @@ from reach_worker.redaction import MARK
 
 _SHORTEST_GUESS = 8
 """For a variable that only looks secret: hiding the `true` of `AUTH=true` would garble output."""
-
-T = TypeVar("T")
 
 
 def secret_values(request: Request, environ: Mapping[str, str], grant: Grant) -> tuple[str, ...]:
@@ -41,7 +39,7 @@ def _forms(value: str) -> set[str]:
     return forms | {json.dumps(value)[1:-1], value.replace("\n", "\r\n")}
 
 
-def conceal(value: T, secrets: Iterable[str]) -> T:
+def conceal[T](value: T, secrets: Iterable[str]) -> T:
     """In a text, or in all the texts of lists, tuples, dictionaries and structs."""
     hidden: Any = value
     if type(value) is str:

@@ -20,6 +20,7 @@ from reach_sandbox.request import Request
 from reach_sandbox.result import Result
 from reach_sandbox.state import State
 from reach_worker.probe import unsupported
+lazy from reach_sandbox.scheduler import Scheduler  # only Linux can import it
 
 MAX_QUEUED = 1024
 _LONGEST_POLL = 3600
@@ -39,7 +40,6 @@ class Coordinator:
     ) -> None:
         if reason := unsupported():
             raise ReachError(reason, "`reach check` works here; to run, use a Linux machine or VM")
-        from reach_sandbox.scheduler import Scheduler  # only Linux can import it
 
         self.state = state
         self.lane: Lane[Job] = Lane(workers)

@@ -31,8 +31,8 @@ class Job(Future[Result]):
         self,
         caller: Caller,
         request: Request,
-        lane: Lane["Job"],
-        stop: Callable[["Job", bool], None],
+        lane: Lane[Job],
+        stop: Callable[[Job, bool], None],
     ) -> None:
         super().__init__()
         self._stop = stop

@@ -146,7 +146,9 @@ class Asker:
         targets = {decision.target for decision in decisions}
         asked = [requests[position] for position, _, _ in group]
         found = {
-            value for values in map(self._caller.secrets, asked, decisions) for value in values
+            value
+            for values in map(self._caller.secrets, asked, decisions, strict=True)
+            for value in values
         }
         secrets = sorted(found, key=len, reverse=True)
         effects = {effect: None for each in decisions for effect in each.effects}

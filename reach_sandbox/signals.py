@@ -1,16 +1,13 @@
 """The signals that ask reach to stop, without `signal`, which is slow to import."""
 
 import _signal  # type: ignore[import-not-found]
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+lazy from collections.abc import Callable
 
 _LAST_WORDS = 5
 """Seconds from the second signal until we leave, even if nobody reads our output."""
 
 
-def catch_stop_signals(handle: "Callable[[int], object]") -> None:
+def catch_stop_signals(handle: Callable[[int], object]) -> None:
     caught: list[int] = []
 
     def handler(number: int, _: object) -> None:

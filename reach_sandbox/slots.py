@@ -6,8 +6,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from itertools import islice, takewhile
+lazy from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+lazy from cronsim import CronSim, CronSimError
 
 from reach_sandbox.errors import ReachError
 from reach_sandbox.units import parse_duration
@@ -73,7 +75,6 @@ class Cron(Cadence, frozen=True):
         return f"{self.expression} {self.zone}".strip()
 
     def slots_after(self, moment: float) -> Iterator[int]:
-        from cronsim import CronSim
 
         minute, hour, rest = self.expression.split(maxsplit=2)
         if hour != "*":
@@ -97,7 +98,6 @@ def parse_interval(text: str) -> Interval:
 
 
 def parse_cron(text: str, zone: str = "") -> Cron:
-    from cronsim import CronSimError
 
     fields = _NICKNAMES.get(text.strip().lower(), text).split()
     if len(fields) != 5 or len(text) > 1000:
@@ -113,7 +113,6 @@ def parse_cron(text: str, zone: str = "") -> Cron:
 
 
 def find_zone(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
 
     name = name or os.environ.get("TZ", "").removeprefix(":")
     try:
@@ -123,7 +122,7 @@ def find_zone(name: str) -> tzinfo:
             with open(_LOCAL_ZONE, "rb") as file:
                 return ZoneInfo.from_file(file)
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         hint = "name one like 'timezone: Europe/Berlin' or UTC; the tzdata package holds them"
         raise ReachError(f"unknown time zone {name[:80]!r}", hint) from None
 

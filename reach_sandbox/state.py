@@ -1,15 +1,12 @@
 """The state directory: the ledger, locks and long output."""
 
 import os
+lazy from collections.abc import Mapping
 
 from reach_sandbox.errors import ReachError
 
-TYPE_CHECKING = False  # the entry point needs this file, and `typing` is slow to import
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
-
-def home_directory(environ: "Mapping[str, str]") -> str:
+def home_directory(environ: Mapping[str, str]) -> str:
     return os.path.realpath(environ.get("HOME") or os.path.expanduser("~"))
 
 
@@ -30,7 +27,7 @@ class State:
         self.socket = f"{self.root}/service.sock"
 
     @classmethod
-    def find(cls, environ: "Mapping[str, str]") -> "State":
+    def find(cls, environ: Mapping[str, str]) -> State:
         base = environ.get("XDG_STATE_HOME") or f"{home_directory(environ)}/.local/state"
         return cls(environ.get("REACH_STATE_DIR") or f"{base}/reach")
 

@@ -31,7 +31,7 @@ def parse_time(text: str) -> float:
         if re.fullmatch(f"(?:{_DURATION_TERM})+", text):
             return time.time() - parse_duration(text)
         return datetime.fromisoformat(text).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         hint = "write it like 2027-01-31, '2027-01-31 09:00', or 2h for two hours ago"
         raise ReachError(f"{text!r} is not a time", hint) from None
 

@@ -1,6 +1,6 @@
 # Interpreters, compilers and build tools. All are code, except when they only name their version.
 
-python python3 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14:
+python python3 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14 python3.15:
   about: -V|--version
   syntax: ordered
   operands: text*

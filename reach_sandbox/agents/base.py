@@ -1,19 +1,13 @@
 """What an agent's author writes against. It runs inside the sandbox, in a process for each turn."""
 
-from __future__ import annotations
-
 from types import SimpleNamespace
+lazy from collections.abc import Sequence
+lazy from os import PathLike
+lazy from typing import Any
 
 from reach_sandbox.errors import ReachError
 from reach_sandbox.readings.reading import Reading
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from os import PathLike
-    from typing import Any
-
-    from reach_sandbox.agents.link import Link
+lazy from reach_sandbox.agents.link import Link
 
 
 class BaseAgent:

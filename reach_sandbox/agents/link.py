@@ -1,17 +1,12 @@
 """An agent's line to the process that keeps it. Each import here delays every turn."""
 
-from __future__ import annotations
-
 import json
 import os
 from _thread import RLock
+lazy from typing import Any
 
 from reach_sandbox.errors import ReachError
 from reach_sandbox.readings.reading import Reading
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 MAX_LINE = 1 << 20
 

@@ -3,6 +3,7 @@
 import os
 from importlib.util import find_spec
 from typing import NamedTuple
+lazy from importlib.metadata import entry_points
 
 from reach_sandbox.agents.model import Code
 from reach_sandbox.errors import ReachError
@@ -42,7 +43,6 @@ def find_code(module: str, name: str, directory: str | None) -> Code:
 
 
 def installed_plugins() -> list[Plugin]:
-    from importlib.metadata import entry_points
 
     return sorted(
         Plugin(point.name, point.dist.name, point.dist.version, f"{point.module}:{point.attr}")

@@ -52,7 +52,7 @@ class Roster:
     def _jobs_of(self, names: set[str]) -> set[object]:
         return {_job(self.in_force[name]) for name in names}
 
-    def decided(self) -> "Roster":
+    def decided(self) -> Roster:
         if self.undecided:
             strategies = ", ".join(str(agent.strategy) for agent in self.undecided)
             message = f"the task {self.undecided[0].task} has several strategies: {strategies}"

@@ -1,20 +1,16 @@
 """`reach-agent MODULE:CLASS PATH`: one turn of one agent, as a job."""
 
-from __future__ import annotations
-
 import _signal  # type: ignore[import-not-found]
 import os
 import sys
 from importlib import import_module
 from types import CoroutineType, ModuleType, SimpleNamespace
+lazy import asyncio
+lazy from typing import Any
 
 from reach_sandbox.agents.base import BaseAgent
 from reach_sandbox.agents.link import Link
 from reach_sandbox.errors import ReachError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def main() -> None:
@@ -63,8 +59,6 @@ def _take_turn(agent: BaseAgent, link: Link) -> tuple[str, object]:
 
 def _awaited(value: Any) -> Any:
     if isinstance(value, CoroutineType):
-        import asyncio
-
         return asyncio.run(value)
     return value
 

@@ -124,7 +124,7 @@ def _with_examples(
             try:
                 line = shlex.join(shlex.split(example) if isinstance(example, str) else example)
                 holds = max(commands.matches(rule, line) for rule in rules) is wanted
-            except (ValueError, ReachError):
+            except ValueError, ReachError:
                 line, holds = str(example), False
             if holds:
                 kept.append(line)

@@ -28,7 +28,7 @@ class _Contents(_Demands):
     def words(self) -> list[str]:
         return [*self._flags, *self._operands, *self._values]
 
-    def follow_from(self, other: "_Contents") -> bool:
+    def follow_from(self, other: _Contents) -> bool:
         first = self._operands[:1]
         if first and first[0] in self._subcommands and first != other._operands[:1]:
             return False  # `git log $x` would be in doubt for the other alone
@@ -42,7 +42,7 @@ class _Contents(_Demands):
             )
         )
 
-    def _is_met_by(self, wanted: str, operand: str, other: "_Contents") -> bool:
+    def _is_met_by(self, wanted: str, operand: str, other: _Contents) -> bool:
         if operand in other._attached:  # the command may have it as `--flag=operand` instead
             return self._attached.get(wanted) == other._attached[operand]
         return glob_covers(wanted, operand)

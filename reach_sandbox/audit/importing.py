@@ -46,7 +46,7 @@ def import_policy(files: Sequence[str], source: Source | None, auditor: Auditor)
     for file in files:
         try:
             _READERS[source or _source_of(file)](_text(file), file, draft, commands)
-        except (RecursionError, MemoryError):  # how Python's parsers give up
+        except RecursionError, MemoryError:  # how Python's parsers give up
             raise ReachError(f"{file}: nested too deeply") from None
     rules = [one for rule in draft.rules for one in _final(rule, draft)]
     catastrophes = [

@@ -64,7 +64,7 @@ class _Survey:
         try:
             small = os.path.getsize(path) <= load.LARGEST_FILE
             text = Path(path).read_text(encoding="utf-8-sig") if small else ""
-        except (OSError, UnicodeDecodeError):
+        except OSError, UnicodeDecodeError:
             return []
         if path.lower().endswith(".csv"):
             self._check_rows(text, first)

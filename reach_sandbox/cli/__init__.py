@@ -3,6 +3,7 @@
 import gc
 
 from reach_sandbox.cli.client import hand_to_service
+lazy from reach_sandbox.cli.app import run_app
 
 
 def main() -> None:
@@ -10,8 +11,6 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         hand_to_service()
-        from reach_sandbox.cli.app import run_app
-
         run_app()
     except KeyboardInterrupt:  # during an import, so nothing has begun
         raise SystemExit(130) from None

@@ -5,10 +5,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import structs
-from typer import Argument, Option
 
 from reach_sandbox.agents.load import find_config, load_config
 from reach_sandbox.agents.load_values import parse_version
@@ -20,14 +19,18 @@ from reach_sandbox.agents.store import Store
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import SessionFlags, with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, copy_output, flush, say, say_json
 from reach_sandbox.errors import ReachError
 from reach_sandbox.result import Result
 from reach_sandbox.slots import parse_interval
 from reach_sandbox.units import format_duration
-
-if TYPE_CHECKING:
-    from reach_sandbox.service.loop import Duty, Service
+lazy from reach_sandbox.agents.crew import Crew
+lazy from reach_sandbox.agents.duty import Agents
+lazy from reach_sandbox.cli.serve import host_for
+lazy from reach_sandbox.cli.session import open_session
+lazy from reach_sandbox.runbooks.engine import Host
+lazy from reach_sandbox.service.loop import Duty, Service
 
 ConfigFile = Annotated[str | None, Option("--config", metavar="FILE", help="The agents file.")]
 
@@ -96,16 +99,13 @@ def send(
     return 0
 
 
-def agents_duty(service: "Service", choice: ChoiceFlags, flags: SessionFlags) -> "Duty":
-    from reach_sandbox.agents.duty import Agents
-    from reach_sandbox.cli.serve import host_for
+def agents_duty(service: Service, choice: ChoiceFlags, flags: SessionFlags) -> Duty:
 
     make_host, report = partial(host_for, service, flags), partial(_report, flags.json)
     return Agents(service, lambda: choice.roster().decided(), make_host, report)
 
 
 def _keep_running(flags: AgentFlags) -> int:
-    from reach_sandbox.service.loop import Service
 
     here = ambient()
     service = Service(here.state, partial(here.caller, flags.policy, flags.workspace), complain)
@@ -119,9 +119,6 @@ def _keep_running(flags: AgentFlags) -> int:
 
 
 def _run_once(flags: AgentFlags) -> int:
-    from reach_sandbox.agents.crew import Crew
-    from reach_sandbox.cli.session import open_session
-    from reach_sandbox.runbooks.engine import Host
 
     roster, outcomes, bell = flags.roster().decided(), set[Outcome](), SimpleQueue[None]()
 

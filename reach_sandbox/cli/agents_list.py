@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import Annotated, Any
 
 from msgspec import to_builtins
-from typer import Argument, Option
 
 from reach_sandbox.agents.locate import installed_plugins
 from reach_sandbox.agents.model import Agent, Setting, full_name
@@ -15,6 +14,7 @@ from reach_sandbox.agents.store import Store
 from reach_sandbox.cli.agents import ChoiceFlags, ConfigFile, describe
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import Json, with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.runbooks.run_lock import is_live
 from reach_sandbox.units import format_duration
@@ -108,7 +108,7 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
 def _show_table(rows: list[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def _show_origins(agent: Agent | None, settings: dict[str, Setting], as_json: bool) -> None:

@@ -7,21 +7,18 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reach_sandbox.signals import catch_stop_signals
 from reach_sandbox.state import State
-
-if TYPE_CHECKING:
-    from reach_sandbox.caller import Caller
-    from reach_sandbox.service.backlog import Backlog
+lazy from reach_sandbox.caller import Caller
+lazy from reach_sandbox.service.backlog import Backlog
 
 CHUNK = 1 << 16
 
 
 class Ambient:
     stdin, stdout, stderr = 0, 1, 2
-    backlog: "Backlog | None" = None
+    backlog: Backlog | None = None
     """Set inside the service."""
     umask: int | None = None
 
@@ -34,8 +31,7 @@ class Ambient:
     def state(self) -> State:
         return State.find(self.environ)
 
-    def caller(self, policy: str | None, workspace: str | None) -> "Caller":
-        from reach_sandbox.caller import Caller
+    def caller(self, policy: str | None, workspace: str | None) -> Caller:
 
         return Caller(policy, workspace, self.state, self.environ, umask=self.umask)
 

@@ -5,12 +5,12 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-import typer
-
 from reach_sandbox.cli import exits
-from reach_sandbox.cli.commands import command_line
-from reach_sandbox.cli.printing import complain, flush
+from reach_sandbox.cli.commands import TAKE_A_COMMAND, function_of, named_by
+from reach_sandbox.cli.parameters import NotPlainError, read_plainly
+from reach_sandbox.cli.printing import ReaderLeftError, complain, flush
 from reach_sandbox.errors import ReachError
+lazy from reach_sandbox.cli.full_parser import run_with_typer
 
 
 def run_app() -> NoReturn:
@@ -21,17 +21,14 @@ def run_app() -> NoReturn:
 
 def run_words(words: list[str]) -> int:
     try:
-        code = command_line(words).main(words, prog_name="reach", standalone_mode=False)
+        code = _dispatch(words)
         flush()
     except ReachError as error:
         complain(error.message, error.hint)
         code = exits.OUR_ERROR
-    except typer.TyperException as error:
-        complain(error.format_message(), "see: reach --help")
-        code = exits.OUR_ERROR
-    except typer.Exit as leaving:  # from the last flush
-        code = leaving.exit_code
-    except BrokenPipeError:
+    except KeyboardInterrupt:
+        code = exits.INTERRUPTED
+    except BrokenPipeError, ReaderLeftError:
         code = exits.READER_LEFT
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
@@ -44,6 +41,17 @@ def run_words(words: list[str]) -> int:
         with suppress(OSError):  # we are failing already
             stream.flush()
     return code or 0
+
+
+def _dispatch(words: list[str]) -> int:
+    if (name := named_by(words)) is None:
+        return run_with_typer(words)
+    command, rest = function_of(name), words[name.count(" ") + 1 :]
+    try:
+        values = read_plainly(command, rest, mixed=name not in TAKE_A_COMMAND)
+    except NotPlainError:
+        return run_with_typer(words)
+    return command(**values)
 
 
 def _open_standard_streams() -> None:

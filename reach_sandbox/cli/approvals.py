@@ -5,11 +5,11 @@ from contextlib import closing
 from typing import Annotated
 
 from msgspec import to_builtins
-from typer import Argument, Option
 
 from reach_sandbox import parking
 from reach_sandbox.cli import exits, prompt
 from reach_sandbox.cli.flags import Json
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, say, say_json
 from reach_sandbox.cli.records import open_history
 from reach_sandbox.cli.terminal import Terminal

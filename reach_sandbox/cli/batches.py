@@ -7,16 +7,20 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Annotated
 
-from typer import Argument, Option
-
 from reach_sandbox.cli import exits, stdin
 from reach_sandbox.cli.flags import JobFlags, Words, with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, copy_output, explain, flush, say_json
 from reach_sandbox.cli.progress import Progress
 from reach_sandbox.errors import ReachError
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result, Status
 from reach_sandbox.state import State
+lazy from reach_sandbox.batch import Keys
+lazy from reach_sandbox.batch_file import read_requests
+lazy from reach_sandbox.cli.session import open_session
+lazy from reach_sandbox.mapping import request_maker, split_items
+lazy from reach_sandbox.stream import Stream
 
 _COUNT_FOR = 0.5
 """Seconds that `map` reads ahead on a terminal, in the hope of a total for the progress bar."""
@@ -42,8 +46,6 @@ def run_batch(
     name: Name = None,
 ) -> int:
     """Run the commands of a file, one on each line."""
-    from reach_sandbox.batch_file import read_requests
-
     requests = [request for _, request in read_requests(file, flags.request())]
     requests.sort(key=lambda request: -request.priority)
     if flags.retry_failed and name is None and all(each.key is None for each in requests):
@@ -64,8 +66,6 @@ def run_map(
     {} is the item, {.} it without its extension, {/} its base name, {//} its directory and
     {/.} its base name without the extension.
     """
-    from reach_sandbox.mapping import request_maker, split_items
-
     if not words:
         raise ReachError("give a command", "for instance: reach map -- wc -l {}")
     if flags.retry_failed and name is None:
@@ -89,10 +89,6 @@ def _run_all(
     name: str | None,
 ) -> int:
     """Each lot is asked about as a whole, before any of it starts."""
-    from reach_sandbox.batch import Keys
-    from reach_sandbox.cli.session import open_session
-    from reach_sandbox.stream import Stream
-
     started = time.monotonic()
     tally: Counter[Status] = Counter()
     replayed = 0

@@ -5,21 +5,22 @@ import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Argument, Option
+from typing import Annotated
 
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import Json, SessionFlags, Workspace, with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, say, say_json
 from reach_sandbox.errors import ReachError
 from reach_sandbox.request import IfBusy
 from reach_sandbox.runbooks.record import Outcome, RunRecord
-
-if TYPE_CHECKING:
-    from reach_sandbox.questions import Answer, Question
-    from reach_sandbox.runbooks.engine import Host, Run
+lazy from reach_sandbox.cli.book_view import StepView
+lazy from reach_sandbox.cli.session import open_session
+lazy from reach_sandbox.questions import Answer, Question
+lazy from reach_sandbox.runbooks.engine import Host, Run
+lazy from reach_sandbox.runbooks.load import load_runbook
+lazy from reach_sandbox.runbooks.store import latest_runs
 
 File = Annotated[str, Argument(metavar="FILE", help="The runbook.")]
 Params = Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", show_default=False)]
@@ -52,9 +53,6 @@ def run(
     ] = None,
 ) -> int:
     """Run a runbook, and roll it back if a step fails."""
-    from reach_sandbox.runbooks.engine import Run
-    from reach_sandbox.runbooks.load import load_runbook
-
     return _execute(flags, lambda host: Run(host, load_runbook(file), assignments(params), key))
 
 
@@ -68,9 +66,8 @@ def resume(
     ] = False,
 ) -> int:
     """Go on with a run from where it was cut off."""
-    from reach_sandbox.runbooks.engine import Run
 
-    def make(host: "Host") -> Run:
+    def make(host: Host) -> Run:
         resumed = Run.resume(host, key, given_params=assignments(params))
         resumed.retry_failed = retry_failed
         return resumed
@@ -85,8 +82,6 @@ def list_runs(
     json: Json = False,
 ) -> int:
     """List the latest runs in this workspace, with their keys."""
-    from reach_sandbox.runbooks.store import latest_runs
-
     for record in reversed(
         latest_runs(ambient().state, name, os.path.realpath(workspace or "."), count)
     ):
@@ -110,14 +105,11 @@ def assignments(words: list[str] | None) -> dict[str, str]:
     return given
 
 
-def _execute(flags: BookFlags, make: Callable[["Host"], "Run"]) -> int:
-    from reach_sandbox.cli.book_view import StepView
-    from reach_sandbox.cli.session import open_session
-    from reach_sandbox.runbooks.engine import Host
+def _execute(flags: BookFlags, make: Callable[[Host], Run]) -> int:
 
     with open_session(flags, flags.jobs) as session, session.approver() as approver:
 
-        def ask(question: "Question") -> "Answer | bool":
+        def ask(question: Question) -> Answer | bool:
             assert approver is not None
             with view.paused():
                 return approver(question)

@@ -1,7 +1,5 @@
 """`reach book plan`"""
 
-from typing import TYPE_CHECKING
-
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.book import File, Params, assignments
@@ -11,18 +9,14 @@ from reach_sandbox.concealing import conceal
 from reach_sandbox.display import shortened, spelled
 from reach_sandbox.policy.explain import describe_access
 from reach_sandbox.policy.model import Verdict
-
-if TYPE_CHECKING:
-    from reach_sandbox.runbooks.planning import Planned
+lazy from reach_sandbox.runbooks.load import load_runbook
+lazy from reach_sandbox.runbooks.params import bind
+lazy from reach_sandbox.runbooks.planning import Plan, Planned
 
 
 @with_flags
 def plan(flags: PlaceFlags, file: File, params: Params = None) -> int:
     """Show the verdict and grant of every command in a runbook, and run nothing."""
-    from reach_sandbox.runbooks.load import load_runbook
-    from reach_sandbox.runbooks.params import bind
-    from reach_sandbox.runbooks.planning import Plan
-
     runbook, caller = load_runbook(file), ambient().caller(flags.policy, flags.workspace)
     made = Plan(caller, runbook, bind(runbook.params, assignments(params)), None).judge(caller.cwd)
     for entry in made.entries.values():
@@ -40,7 +34,7 @@ def plan(flags: PlaceFlags, file: File, params: Params = None) -> int:
     return max((exits.FOR_VERDICT[verdict] for verdict in verdicts), default=0)
 
 
-def _describe(entry: "Planned", secrets: tuple[str, ...]) -> list[str]:
+def _describe(entry: Planned, secrets: tuple[str, ...]) -> list[str]:
     call, decision, step = entry.call, entry.decision, entry.call.step
     command = conceal(entry.request.command, secrets)
     text = call.action.command.text if isinstance(command, str) else spelled(command)

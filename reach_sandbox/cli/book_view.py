@@ -38,7 +38,7 @@ class StepView:
         self._began = time.monotonic()
         self._screen = LiveLines(self._footer)
 
-    def __enter__(self) -> "StepView":
+    def __enter__(self) -> StepView:
         self._screen.open()
         return self
 

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import to_builtins
-from typer import Option
 
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import JudgeFlags, Line, Words, one_command, with_flags
+from reach_sandbox.cli.parameters import Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.concealing import conceal
 from reach_sandbox.display import shortened, spelled
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Decision, Verdict
+lazy from reach_sandbox.batch_file import read_requests
 
 _LONGEST_PART = 200
 
@@ -29,8 +30,6 @@ def check(
     ] = None,
 ) -> int:
     """Judge a command without running it. Exits 0 for allow, 10 for ask and 20 for deny."""
-    from reach_sandbox.batch_file import read_requests
-
     if file is None:
         requests = [(0, flags.request(one_command(words, line)))]
     elif words or line is not None:

@@ -6,12 +6,11 @@ from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Policy, Workspace
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.state import State
+lazy from reach_sandbox.health import examine
 
 
 def doctor(policy: Policy = None, workspace: Workspace = None, json: Json = False) -> int:
     """Try each layer of the sandbox on this host, and say what is in force."""
-    from reach_sandbox.health import examine
-
     findings = list(examine(policy, workspace, State.find(os.environ)))
     for finding in findings:
         if json:

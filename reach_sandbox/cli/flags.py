@@ -7,10 +7,10 @@ from functools import wraps
 from typing import Annotated, Any, Literal
 
 from msgspec import structs
-from typer import Argument, Option
 
 from reach_sandbox.approval import APPROVE_WITHIN
 from reach_sandbox.cli.ambient import ambient
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import make_limits, make_needs

@@ -6,10 +6,10 @@ from contextlib import closing
 from typing import Annotated
 
 from msgspec import to_builtins
-from typer import Argument, Option
 
 from reach_sandbox.cli import client, exits
 from reach_sandbox.cli.flags import Json, Workspace
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, copy_output, explain, flush, say, say_json
 from reach_sandbox.cli.records import key_space, open_history
 from reach_sandbox.control import Query, Unfinished, ask_all

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from reach_sandbox import sockets
 from reach_sandbox.cli.client import INSTALLATION, SERVED
-from reach_sandbox.cli.commands import command_line
+from reach_sandbox.cli.commands import function_of
+from reach_sandbox.cli.parameters import form_of
 from reach_sandbox.cli.served import Call, switch_standard_streams
 from reach_sandbox.service.backlog import Backlog
 from reach_sandbox.service.likeness import Process
@@ -30,7 +31,7 @@ class Listener:
         self._calls: dict[threading.Thread, Call | None] = {}
         self._closed = False
         for name in SERVED:
-            command_line([name])
+            form_of(function_of(name))
         switch_standard_streams()
         Path(service.state.socket).unlink(missing_ok=True)
         self._socket = socket.socket(fileno=sockets.listen(service.state.socket).detach())

@@ -6,10 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Option
-
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, with_flags
+from reach_sandbox.cli.parameters import Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.cli.records import open_history
 from reach_sandbox.display import shortened, spelled

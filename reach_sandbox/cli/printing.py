@@ -6,9 +6,6 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-import typer
-
-from reach_sandbox.cli import exits
 from reach_sandbox.display import shortened, spelled, visible
 from reach_sandbox.result import Result, Status
 
@@ -18,6 +15,10 @@ _HEADLINES = {
     Status.NOT_FOUND: "not found",
     Status.PLANNED: "would run",
 }
+
+
+class ReaderLeftError(Exception):
+    """Not an OSError, which would be taken for trouble with some file."""
 
 
 def say(text: str) -> None:
@@ -74,11 +75,11 @@ def flush() -> None:
         sys.stdout.flush()
         sys.stderr.flush()
     except BrokenPipeError:
-        raise typer.Exit(exits.READER_LEFT) from None
+        raise ReaderLeftError from None
 
 
 def _write(sink: BinaryIO, data: bytes) -> None:
     try:
         sink.write(data)
     except BrokenPipeError:
-        raise typer.Exit(exits.READER_LEFT) from None
+        raise ReaderLeftError from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-import typer
+lazy import typer
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -13,7 +13,8 @@ _ERASE_LINE = "\r\x1b[K"
 class Progress:
     def __init__(self, total: int | None) -> None:
         self._shown = sys.stderr.isatty()
-        self._bar = typer.progressbar(count(), length=total, show_pos=True, file=sys.stderr)
+        if self._shown:
+            self._bar = typer.progressbar(count(), length=total, show_pos=True, file=sys.stderr)
         self._draw()
 
     @contextmanager
@@ -21,7 +22,8 @@ class Progress:
         """What is printed inside appears above the bar."""
         self.erase()
         yield
-        self._bar.make_step(steps)
+        if self._shown:
+            self._bar.make_step(steps)
         self._draw()
 
     def erase(self) -> None:

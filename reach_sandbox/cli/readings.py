@@ -3,10 +3,9 @@
 import os
 from typing import Annotated
 
-from typer import Argument, Option
-
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.readings.gauges import GAUGES
 from reach_sandbox.readings.reading import Reading

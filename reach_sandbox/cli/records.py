@@ -3,23 +3,26 @@
 import os
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from typer import Argument, Option
+from typing import Annotated, Literal
 
 from reach_sandbox.cli.flags import Json, Workspace
 from reach_sandbox.cli.page_file import check_destination
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.display import spelled
 from reach_sandbox.errors import ReachError
 from reach_sandbox.result import Status
 from reach_sandbox.state import State
 from reach_sandbox.units import format_size, parse_duration, parse_size
-
-if TYPE_CHECKING:
-    from reach_sandbox.ledger.history import History, Record
-    from reach_sandbox.runbooks.record import RunRecord
-    from reach_sandbox.runbooks.timeline_batch import Batch
+lazy from reach_sandbox.caller import user_name
+lazy from reach_sandbox.cli.show_many import show_many
+lazy from reach_sandbox.ledger.garbage import collect
+lazy from reach_sandbox.ledger.history import History, Record
+lazy from reach_sandbox.pool.caches import trim_caches
+lazy from reach_sandbox.preview.view import sweep
+lazy from reach_sandbox.runbooks.record import RunRecord
+lazy from reach_sandbox.runbooks.store import find_run
+lazy from reach_sandbox.runbooks.timeline_batch import Batch, find_batch
 
 JobName = Annotated[str, Argument(metavar="ID|KEY", show_default=False)]
 
@@ -38,15 +41,11 @@ def show(
     ] = None,
 ) -> int:
     """Show all that is recorded of a job, a runbook's run or a named batch."""
-    from reach_sandbox.ledger.history import Record
-
     if html is not None:
         check_destination(html)
     with closing(open_history()) as history:
         found = _look_up(history, name, key_space(workspace), kind)
         if not isinstance(found, Record):
-            from reach_sandbox.cli.show_many import show_many
-
             show_many(found, history, json, html)
         elif html:
             raise ReachError(f"{name} is one job", "--html takes a run's key or a batch's name")
@@ -67,8 +66,6 @@ def resolve(
     json: Json = False,
 ) -> int:
     """Settle a job that a crash left unknown."""
-    from reach_sandbox.caller import user_name
-
     with closing(open_history()) as history:
         found = history.find(job, key_space(workspace)).result
         resolved = history.resolve(found.id or 0, _RESOLUTIONS[outcome], user_name())
@@ -86,9 +83,6 @@ def gc(
     json: Json = False,
 ) -> int:
     """Free disk space. Keys stay used, and unknown jobs stay."""
-    from reach_sandbox.ledger.garbage import collect
-    from reach_sandbox.pool.caches import trim_caches
-
     age, size, cache_size = parse_duration(older_than), parse_size(max_size), parse_size(max_cache)
     caches = trim_caches(os.environ, age, cache_size)
     done = collect(State.find(os.environ), age, size)
@@ -101,9 +95,7 @@ def gc(
     return 0
 
 
-def open_history() -> "History":
-    from reach_sandbox.ledger.history import History
-    from reach_sandbox.preview.view import sweep
+def open_history() -> History:
 
     sweep(state := State.find(os.environ))
     return History(state)
@@ -114,10 +106,8 @@ def key_space(workspace: str | None) -> str:
 
 
 def _look_up(
-    history: "History", name: str, workspace: str, kind: str | None
-) -> "Record | RunRecord | Batch":
-    from reach_sandbox.runbooks.store import find_run
-    from reach_sandbox.runbooks.timeline_batch import find_batch
+    history: History, name: str, workspace: str, kind: str | None
+) -> Record | RunRecord | Batch:
 
     finders: dict[str, Callable[[], Record | RunRecord | Batch | None]] = {
         "job": lambda: history.named(name, workspace),
@@ -140,7 +130,7 @@ def _look_up(
     )
 
 
-def _describe(record: "Record") -> None:
+def _describe(record: Record) -> None:
     result, decision = record.result, record.decision or {}
     usage = f"{result.duration_s:.3f}s, {result.cpu_s:.3f}s of CPU, {format_size(result.max_rss)}"
     fields = [

@@ -2,22 +2,21 @@
 
 from concurrent.futures import wait
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import structs
-from typer import Option
 
 from reach_sandbox.cli import exits, stdin
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import JobFlags, Key, Line, NoInput, Words, one_command, with_flags
+from reach_sandbox.cli.parameters import Option
 from reach_sandbox.cli.printing import copy_output, explain, flush, say_json
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import spool
 from reach_sandbox.request import Input, Request
-
-if TYPE_CHECKING:
-    from reach_sandbox.cli.session import Session
-    from reach_sandbox.job import Job
+lazy from reach_sandbox.cli.preview import review
+lazy from reach_sandbox.cli.session import Session, open_session
+lazy from reach_sandbox.job import Job
 
 _LOOK_EVERY = 0.01
 
@@ -35,8 +34,6 @@ def run(
     ] = False,
 ) -> int:
     """Run one command."""
-    from reach_sandbox.cli.session import open_session
-
     request = flags.request(one_command(words, line))
     if tty and (flags.json or flags.retries or key is not None):
         raise ReachError("--tty goes with none of --json, --key and --retries")
@@ -61,8 +58,6 @@ def run(
             flush()
             explain(result)
         if request.preview:
-            from reach_sandbox.cli.preview import review
-
             return review(session, job, flags.json)
         if flags.json:
             say_json(result.to_dict())
@@ -70,7 +65,7 @@ def run(
     return exits.for_result(result, session.signalled)
 
 
-def _run_to_end(session: "Session", request: Request) -> "Job":
+def _run_to_end(session: Session, request: Request) -> Job:
     """Ctrl-C is ours until a job is there to receive our keys."""
     takes_keys = request.terminal and request.input
     with ExitStack() as stack:

@@ -6,23 +6,24 @@ import os
 import termios
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from filelock import FileLock, Timeout
-from typer import Argument, Option
 
 from reach_sandbox.cli import prompt
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import SessionFlags, with_flags
 from reach_sandbox.cli.listener import Listener
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain
 from reach_sandbox.errors import ReachError
 from reach_sandbox.parking import Parking
 from reach_sandbox.service.backlog import Backlog
 from reach_sandbox.service.loop import Duty, Service
-
-if TYPE_CHECKING:
-    from reach_sandbox.runbooks.engine import Host
+lazy from reach_sandbox.cli.agents import ChoiceFlags, agents_duty
+lazy from reach_sandbox.runbooks.engine import Host
+lazy from reach_sandbox.service.metrics import Metrics
+lazy from reach_sandbox.service.schedules import Schedules
 
 
 @with_flags
@@ -83,22 +84,15 @@ def _optional_duties(
 ) -> list[Duty]:
     duties: list[Duty] = []
     if runbooks:
-        from reach_sandbox.service.schedules import Schedules
-
         duties.append(Schedules(service, runbooks, partial(host_for, service, flags)))
     if agents:
-        from reach_sandbox.cli.agents import ChoiceFlags, agents_duty
-
         duties.append(agents_duty(service, ChoiceFlags(agents), flags))
     if metrics:
-        from reach_sandbox.service.metrics import Metrics
-
         duties.append(Metrics(service, metrics))
     return duties
 
 
-def host_for(service: Service, flags: SessionFlags) -> "Host":
-    from reach_sandbox.runbooks.engine import Host
+def host_for(service: Service, flags: SessionFlags) -> Host:
 
     life, approver = flags.approval_life(), None
     if life is not None:

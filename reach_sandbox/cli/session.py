@@ -16,6 +16,7 @@ from reach_sandbox.pool.lane import Lane
 from reach_sandbox.preview.view import sweep
 from reach_sandbox.questions import Answer, Approver, Asker, Question
 from reach_sandbox.request import Request
+lazy from reach_sandbox.parking import Parking
 
 
 class Session:
@@ -43,8 +44,6 @@ class Session:
     def approver(self) -> Iterator[Approver | None]:
         """None if there is nobody to ask."""
         if self._on_ask == "wait":
-            from reach_sandbox.parking import Parking
-
             within = self.approval_life or 0
             yield Parking(self.coordinator, within, self.interrupted, prompt.announce)
         elif terminal := self.terminal():

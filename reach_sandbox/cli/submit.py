@@ -3,14 +3,14 @@
 import hashlib
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import structs
-from typer import Option
 
 from reach_sandbox.cli import exits, prompt, stdin
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import JobFlags, Key, Line, NoInput, Words, one_command, with_flags
+from reach_sandbox.cli.parameters import Option
 from reach_sandbox.cli.printing import complain, explain, say, say_json
 from reach_sandbox.cli.terminal import Terminal
 from reach_sandbox.errors import ReachError
@@ -19,9 +19,8 @@ from reach_sandbox.request import Input, Request
 from reach_sandbox.result import UNFINISHED
 from reach_sandbox.service import submission
 from reach_sandbox.units import format_size
-
-if TYPE_CHECKING:
-    from reach_sandbox.caller import Caller
+lazy from reach_sandbox.caller import Caller
+lazy from reach_sandbox.ledger.history import History
 
 
 @with_flags
@@ -36,8 +35,6 @@ def submit(
     ] = 0,
 ) -> int:
     """Queue one command for the service, and print its id."""
-    from reach_sandbox.ledger.history import History
-
     here = ambient()
     request = structs.replace(flags.request(one_command(words, line)), key=key, priority=priority)
     caller = here.caller(flags.policy, flags.workspace)
@@ -74,7 +71,7 @@ def _read_input() -> bytes | None:
     return bytes(data) or None
 
 
-def _ask(flags: JobFlags, caller: "Caller", request: Request) -> tuple[Request, Question | None]:
+def _ask(flags: JobFlags, caller: Caller, request: Request) -> tuple[Request, Question | None]:
     """The request with its answer, or with the question that is to be parked."""
     here, life = ambient(), flags.approval_life()
     if flags.on_ask == "wait":

@@ -17,7 +17,7 @@ class Terminal:
         self._fd, self._interrupted = fd, interrupted
 
     @classmethod
-    def open(cls, interrupted: Callable[[], bool]) -> "Terminal | None":
+    def open(cls, interrupted: Callable[[], bool]) -> Terminal | None:
         """None under cron, and in the background, where reading would stop us or steal input."""
         with suppress(OSError):
             terminal = cls(ambient().open_terminal(), interrupted)

@@ -24,28 +24,28 @@ class State(Struct, frozen=True):
     functions: Mapping[str, Function | None] = {}
     """None for one that the line may or may not have defined."""
 
-    def assign(self, name: str, value: Arg | None, export: bool = False) -> "State":
+    def assign(self, name: str, value: Arg | None, export: bool = False) -> State:
         if isinstance(value, str) and len(value) > MAX_VALUE:
             value = ONE_WORD
         state = self.forget() if len(self.variables) >= MAX_VARIABLES else self
         exported = state.exported | {name} if export else state.exported
         return replace(state, variables={**state.variables, name: value}, exported=exported)
 
-    def define(self, name: str, function: Function | None) -> "State":
+    def define(self, name: str, function: Function | None) -> State:
         return replace(self, functions={**self.functions, name: function})
 
-    def forget(self) -> "State":
+    def forget(self) -> State:
         """After `source` or the like, any variable may hold anything."""
         return replace(self, variables=dict.fromkeys(self.exported, ONE_WORD), inherits=False)
 
-    def moved(self, directories: Iterable[str | None]) -> "State":
+    def moved(self, directories: Iterable[str | None]) -> State:
         distinct = tuple(dict.fromkeys(directories))
         if len(distinct) > MAX_DIRECTORIES:
             named = [each for each in distinct if each is not None]
             distinct = (*named[: MAX_DIRECTORIES - 1], None)
         return replace(self, directories=distinct)
 
-    def merge(self, other: "State") -> "State":
+    def merge(self, other: State) -> State:
         """What holds whichever of the two ways the line took."""
         if other is self or not other.directories:
             return self

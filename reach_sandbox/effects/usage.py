@@ -138,7 +138,7 @@ class Usage:
                 )
         return behaviour
 
-    def subcommand(self, name: str) -> "Usage":
+    def subcommand(self, name: str) -> Usage:
         if name not in self._compiled:
             inherited = {key: self._entry[key] for key in _INHERITED if key in self._entry}
             self._compiled[name] = Usage({**inherited, **self.commands[name][1]})

@@ -28,7 +28,7 @@ class Unknown(Struct, frozen=True):
     """None of its words starts with a dash, as with the hashes and refs that git prints."""
     whole: bool = False
     """The words that it stands for name all that is beneath `under`."""
-    items: "tuple[Arg, ...] | None" = None
+    items: tuple[Arg, ...] | None = None
     """It is an array with these elements."""
 
     @property

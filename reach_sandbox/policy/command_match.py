@@ -72,7 +72,7 @@ class CommandMatcher:
         directory, name = os.path.split(part.path)
         return bool(self._path.fullmatch(os.path.join(os.path.realpath(directory), name)))
 
-    def _demanded(self, program: str) -> "_Demands":
+    def _demanded(self, program: str) -> _Demands:
         # All unknown programs are read alike, which also bounds what is kept here.
         known = program if self._programs.get(program) else ""
         if known not in self._demands:

@@ -8,6 +8,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
+lazy import casbin  # takes 40 ms, which a client of the service need not pay
+lazy from casbin.rbac.default_role_manager import RoleManager
+
 from reach_sandbox.policy.load import SHIPPED_DIRECTORY
 from reach_sandbox.policy.paths import is_glob
 from reach_sandbox.policy.rules import EVERYONE, CommandPattern, Membership, Policy, Rule
@@ -27,7 +30,6 @@ class Rulebook:
     """
 
     def __init__(self, policy: Policy, subject: str) -> None:
-        import casbin  # takes 40 ms, which a client of the service need not pay
 
         self._casbin = casbin
         self._subject = subject
@@ -90,7 +92,6 @@ def _names(name: str, glob: str) -> bool:
 
 
 def _role_manager(links: tuple[Membership, ...], subject: str) -> Any:
-    from casbin.rbac.default_role_manager import RoleManager
 
     manager = RoleManager()
     manager.add_link(subject, EVERYONE)

@@ -20,7 +20,7 @@ class Origin(Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
-    def error(self, message: str, hint: str, code: str = "invalid-policy") -> "PolicyError":
+    def error(self, message: str, hint: str, code: str = "invalid-policy") -> PolicyError:
         return PolicyError(self, message, hint, code)
 
 

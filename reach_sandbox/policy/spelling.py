@@ -7,15 +7,12 @@ import difflib
 import re
 import shlex
 from collections.abc import Iterable
-from typing import TypeVar
 
 from reach_sandbox.effects.model import Kind
 from reach_sandbox.effects.programs import SHIPPED
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.paths import PATH_KINDS
 from reach_sandbox.policy.rules import CommandPattern, Keyword, Origin, Pattern
-
-Word = TypeVar("Word", bound=str)
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()`$]|\{[^{}\s,]*,[^{}\s]*\}")
@@ -25,7 +22,7 @@ _HOST = re.compile(r"[\w*?.-]+|[0-9a-f:]*:[0-9a-f]*:[0-9a-f:]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-def choice(text: str, choices: Iterable[Word], what: str, origin: Origin) -> Word:
+def choice[Word: str](text: str, choices: Iterable[Word], what: str, origin: Origin) -> Word:
     """The one of `choices` that `text` names, in any case."""
     known = {str(word): word for word in choices}
     if (name := text.strip().lower()) in known:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Generic, TypeVar
 
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Effect, Kind, Part
@@ -14,10 +13,8 @@ from reach_sandbox.policy.rulebook import ANYTHING, RUN, rulebook_for
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Policy
 from reach_sandbox.policy.territory import Territory, Zone
 
-R = TypeVar("R", bound=BoundRule)
 
-
-class _Rules(Generic[R]):
+class _Rules[R: BoundRule]:
     def __init__(self, rules: list[R]) -> None:
         self.restricting = [one for one in rules if one.rule.verdict is not Verdict.ALLOW]
         self.allowing = [one for one in rules if one.rule.verdict is Verdict.ALLOW]

@@ -70,18 +70,18 @@ class Node(Struct, frozen=True):
         words = ("true", "yes", "false", "no")
         return spelling.choice(self.text(), words, "value", self.origin) in ("true", "yes")
 
-    def items(self) -> list["Node"]:
+    def items(self) -> list[Node]:
         """The members of a list. A single value is a list of one."""
         if self.is_list:
             return [Node(item, self.file) for item in self.raw.value]
         return [] if self.is_empty else [self]
 
-    def pairs(self) -> list[tuple["Node", "Node"]]:
+    def pairs(self) -> list[tuple[Node, Node]]:
         if not self.is_mapping and not self.is_empty:
             raise self.origin.error("expected key: value", "check the colon and the space after it")
         return [(Node(key, self.file), Node(value, self.file)) for key, value in self.raw.value]
 
-    def fields(self, known: Iterable[str]) -> dict[str, "Node"]:
+    def fields(self, known: Iterable[str]) -> dict[str, Node]:
         fields: dict[str, Node] = {}
         for key, value in self.pairs():
             name = str(spelling.choice(key.text(), known, "key", key.origin))

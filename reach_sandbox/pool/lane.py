@@ -1,7 +1,6 @@
 """One caller's share of a coordinator, so that no caller waits for another's jobs."""
 
 from collections import deque
-from typing import Generic, TypeVar
 
 from reach_sandbox.errors import ReachError
 from reach_sandbox.pool.queue import PriorityQueue
@@ -9,10 +8,8 @@ from reach_sandbox.pool.width import Width, default_width
 
 MAX_WORKERS = 256
 
-T = TypeVar("T")
 
-
-class Lane(Generic[T]):
+class Lane[T]:
     def __init__(self, workers: int | None) -> None:
         most = min(default_width(), MAX_WORKERS) if workers is None else workers
         if not 1 <= most <= MAX_WORKERS:

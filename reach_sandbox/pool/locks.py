@@ -4,14 +4,11 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Iterable
-from typing import Generic, TypeVar
 
 from filelock import lock_descriptor, unlock_descriptor
 
-T = TypeVar("T")
 
-
-class Lines(Generic[T]):
+class Lines[T]:
     """A job joins all its lines at once, so no two jobs are ever each ahead of the other."""
 
     def __init__(self) -> None:

@@ -3,15 +3,12 @@
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
-from typing import Generic, TypeVar
 
 FAIR_TURN = 8
 """One turn in this many goes to whoever has waited longest, so no priority starves."""
 
-T = TypeVar("T")
 
-
-class PriorityQueue(Generic[T]):
+class PriorityQueue[T]:
     """Highest priority first, and in order of arrival within one."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from reach_sandbox.pool.spawner import Spawner
 from reach_worker.channel import Channel
@@ -15,8 +15,6 @@ from reach_worker.notes import Attempt, note_path, read_note
 
 IDLE_LIFE = 10.0
 
-T = TypeVar("T")
-
 
 class Lost(NamedTuple):
     """The worker died, and so has every process of its job."""
@@ -24,7 +22,7 @@ class Lost(NamedTuple):
     began: bool
 
 
-class _Cell(Generic[T]):
+class _Cell[T]:
     def __init__(self, number: int, sealed: bool, channel: Channel[Outcome | Started]) -> None:
         self.number, self.sealed, self.channel = number, sealed, channel
         self.job: T | None = None
@@ -34,9 +32,9 @@ class _Cell(Generic[T]):
         self.is_stale = False
 
 
-class Workers(Generic[T]):
+class Workers[T]:
     def __init__(
-        self, folder: str, life: int, poller: "select.epoll", idle_life: float, spare: int
+        self, folder: str, life: int, poller: select.epoll, idle_life: float, spare: int
     ) -> None:
         """`spare` cells stay, however long they are idle."""
         self._folder, self._life, self._poller, self._idle_life = folder, life, poller, idle_life

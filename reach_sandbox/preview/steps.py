@@ -36,7 +36,7 @@ class Swap(Struct, tag=True):
                     place.move_to(slot)
                 else:
                     slot.swap_with(place)
-        except (FileExistsError, FileNotFoundError, NotADirectoryError):
+        except FileExistsError, FileNotFoundError, NotADirectoryError:
             raise Outdated(path) from None
         # Looked at only now, when nobody can change it by its name any more.
         if self.old and not _holds_only(slot, self.old):

@@ -50,14 +50,14 @@ class Place(NamedTuple):
         with self.opened(os.O_RDONLY) as fd:
             os.fsync(fd)
 
-    def move_to(self, target: "Place") -> None:
+    def move_to(self, target: Place) -> None:
         """Fails if something is there."""
         self._rename(target, _RENAME_NOREPLACE)
 
-    def swap_with(self, other: "Place") -> None:
+    def swap_with(self, other: Place) -> None:
         self._rename(other, _RENAME_EXCHANGE)
 
-    def _rename(self, other: "Place", flags: int) -> None:
+    def _rename(self, other: Place, flags: int) -> None:
         old, new = os.fsencode(self.name), os.fsencode(other.name)
         if _libc.renameat2(self.folder, old, other.folder, new, flags):
             raise OSError(code := ctypes.get_errno(), os.strerror(code))
@@ -83,5 +83,5 @@ class Tree(NamedTuple):
         try:
             with self.at(path) as place:
                 return place.entry()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None

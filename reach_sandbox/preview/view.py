@@ -9,6 +9,7 @@ from pathlib import Path
 
 from reach_sandbox.state import State
 from reach_worker.messages import Overlay
+lazy from reach_sandbox.preview.recovery import wind_up
 
 
 class View:
@@ -18,7 +19,7 @@ class View:
         self.lock = _lock(folder, fcntl.LOCK_NB)
 
     @classmethod
-    def create(cls, state: State, job: int, workspace: str) -> "View":
+    def create(cls, state: State, job: int, workspace: str) -> View:
         folder = Path(state.previews, str(job))
         with _alone(state):
             folder.mkdir(0o700)
@@ -32,12 +33,12 @@ class View:
         return view
 
     @classmethod
-    def abandoned(cls, state: State) -> Iterator["View"]:
+    def abandoned(cls, state: State) -> Iterator[View]:
         for name in filter(str.isdecimal, os.listdir(state.previews)):
             try:
                 with _alone(state):
                     view = cls(Path(state.previews, name))
-            except (BlockingIOError, FileNotFoundError, NotADirectoryError):
+            except BlockingIOError, FileNotFoundError, NotADirectoryError:
                 continue
             yield view
 
@@ -63,8 +64,6 @@ def sweep(state: State) -> None:
     """Wind up the previews whose process has died. As a rule there is none, and nothing to load."""
     if os.path.isdir(state.previews):
         for view in View.abandoned(state):
-            from reach_sandbox.preview.recovery import wind_up
-
             wind_up(view, state)
 
 

@@ -31,7 +31,7 @@ class Wish(NamedTuple):
     window: float = 0.0
 
     @classmethod
-    def of(cls, gauge: str, path: str | None = None, over: str | float | None = None) -> "Wish":
+    def of(cls, gauge: str, path: str | None = None, over: str | float | None = None) -> Wish:
         if gauge not in GAUGES:
             close = get_close_matches(gauge[:80], GAUGES, n=1)
             hint = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(GAUGES)}"

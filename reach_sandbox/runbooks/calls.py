@@ -31,15 +31,15 @@ class Call(Struct, frozen=True):
         item = self.scope["item"]
         return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=dict)
 
-    def for_item(self, number: int, item: object) -> "Call":
+    def for_item(self, number: int, item: object) -> Call:
         scope = {**self.scope, "item": item}
         return structs.replace(self, slot=f"{self.slot}.{number}", scope=scope)
 
-    def undos(self) -> Iterator["Call"]:
+    def undos(self) -> Iterator[Call]:
         for number, action in enumerate(self.step.undo, 1):
             yield Call(self.step, Phase.UNDO, f"{self.slot}.undo{number}", action, self.scope)
 
-    def probe(self) -> "Call | None":
+    def probe(self) -> Call | None:
         if (action := self.action.done_if) is None:
             return None
         return structs.replace(self, slot=f"{self.slot}.done_if", action=action)

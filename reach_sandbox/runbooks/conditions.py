@@ -35,7 +35,7 @@ class Condition(Struct, frozen=True):
     evaluate: _Evaluate
 
     @classmethod
-    def parse(cls, text: str) -> "Condition":
+    def parse(cls, text: str) -> Condition:
         compiler = _Compiler()
         evaluate = compiler.compile(_tree(text := text.strip()), 0)
         return cls(text, tuple(compiler.references), tuple(compiler.wishes), evaluate)
@@ -56,7 +56,7 @@ def _tree(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\n", " "), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         hint = "write it like: params.env == 'prod' and not steps.check.ok"
         raise ReachError(f"{text[:80]!r} is not a condition", hint) from None
 

@@ -21,7 +21,7 @@ class Trouble(NamedTuple):
     hint: str = ""
 
     @classmethod
-    def of(cls, call: Call, result: Result) -> "Trouble":
+    def of(cls, call: Call, result: Result) -> Trouble:
         return cls(call.slot, str(result.status), why(result), result.hint)
 
     def __str__(self) -> str:

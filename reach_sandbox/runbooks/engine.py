@@ -76,7 +76,7 @@ class Run:
         key: str,
         observe: Observer | None = None,
         given_params: Mapping[str, object] | None = None,
-    ) -> "Run":
+    ) -> Run:
         """`given_params` are those that held a secret, and so were not stored."""
         return cls(host, *resuming.recall(host, key, given_params or {}), key, observe)
 

@@ -42,7 +42,7 @@ class Graph:
     def ancestors(self, name: str) -> tuple[str, ...]:
         return tuple(each for each in self.order if self.precedes(each, name))
 
-    def sorter(self) -> "graphlib.TopologicalSorter[str]":
+    def sorter(self) -> graphlib.TopologicalSorter[str]:
         """Prepared: `get_ready()` hands out names as those before them are `done()`."""
         sorter = graphlib.TopologicalSorter(self.after)
         sorter.prepare()

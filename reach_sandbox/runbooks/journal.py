@@ -7,7 +7,7 @@ that job's intent, since both go to the same log.
 import json
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct, structs, to_builtins
 
@@ -17,7 +17,6 @@ from reach_sandbox.ledger.rows import Statement, blob
 from reach_sandbox.result import Result
 from reach_sandbox.runbooks.record import Outcome, RunRecord, StepRecord
 
-T = TypeVar("T")
 Observer = Callable[[StepRecord], None]
 
 _BEGIN = """
@@ -78,12 +77,12 @@ class Journal:
         found = self.history.named(self.job_key(slot), self.run.workspace)
         return found.result if found and found.batch == self.run.key else None
 
-    def note(self, name: str, value: T) -> T:
+    def note[T](self, name: str, value: T) -> T:
         self.notes[name] = value
         self._pending.append((_NOTE, (self._id, name, json.dumps(value))))
         return value
 
-    def remember(self, name: str, decide: Callable[[], T]) -> T:
+    def remember[T](self, name: str, decide: Callable[[], T]) -> T:
         if name in self.notes:
             return self.notes[name]  # type: ignore[no-any-return]
         value = decide()

@@ -32,7 +32,7 @@ class Action(Struct, frozen=True, kw_only=True):
     retry: Retry = Retry()
     poll: Poll | None = None
     repeatable: bool = False
-    done_if: "Action | None" = None
+    done_if: Action | None = None
     """Settles a try that was cut off: exit code 0 says that it was done, and 1 that it was not."""
 
 

@@ -51,7 +51,7 @@ def _equal(left: Any, right: Any) -> bool:
         return left is right
     kind = _same_kind(left, right)
     if kind == "a list":
-        return len(left) == len(right) and all(map(_equal, left, right))
+        return len(left) == len(right) and all(map(_equal, left, right, strict=True))
     if kind == "a mapping":
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
     if isinstance(left, float) or isinstance(right, float):

@@ -143,7 +143,7 @@ def _split(text: str) -> list[str]:
     if text.startswith("["):
         try:
             return [str(each) for each in msgspec.json.decode(text, type=list[str | int])]
-        except (msgspec.DecodeError, UnicodeEncodeError):
+        except msgspec.DecodeError, UnicodeEncodeError:
             raise ReachError(f"{_shown(text)} is not a list", hint) from None
     if not all(items := [each.strip() for each in text.split(",")] if text else []):
         raise ReachError(f"{_shown(text)} has an empty item", hint)

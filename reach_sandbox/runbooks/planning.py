@@ -67,7 +67,7 @@ class Plan:
         """The parameters already rule these out."""
         self.secrets: tuple[str, ...] = self._secret_params
 
-    def judge(self, directory: str) -> "Plan":
+    def judge(self, directory: str) -> Plan:
         self._directory = None if directory == self._caller.cwd else directory
         phases = {Phase.STEP: self._runbook.steps, Phase.ON_FAILURE: self._runbook.on_failure}
         for phase, steps in phases.items():

@@ -22,7 +22,7 @@ class RunLock:
     def take(self) -> bool:
         try:
             self._control(fcntl.F_OFD_SETLK, fcntl.F_WRLCK)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             return False
         return True
 

@@ -1,7 +1,6 @@
 """A runbook's `schedule:`, which `reach serve` follows."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec import field
 
@@ -13,7 +12,6 @@ from reach_sandbox.policy.yaml_nodes import Node
 from reach_sandbox.units import parse_duration
 
 _KEYS = ("every", "cron", "timezone", "params", "missed", "overlap", "alert_after")
-_T = TypeVar("_T")
 
 
 class Schedule(Timing, frozen=True, kw_only=True):
@@ -90,7 +88,7 @@ def _choice(fields: dict[str, Node], key: str, words: tuple[str, ...]) -> str:
     return str(spelling.choice(node.text(), words, "rule", node.origin)) if node else words[0]
 
 
-def _parsed(node: Node, parse: Callable[[str], _T]) -> _T:
+def _parsed[T](node: Node, parse: Callable[[str], T]) -> T:
     text = node.text().strip()
     try:
         return parse(text)

@@ -9,10 +9,9 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-Task = Generator[Future[Any] | float, None, T]
+type Task[T] = Generator[Future[Any] | float, None, T]
 """It yields a future to wait for, or seconds to sleep."""
 
 _LONGEST_WAIT = 3600
@@ -68,7 +67,7 @@ class Tasks:
         return None
 
 
-def in_thread(function: Callable[[], T], given_up: Callable[[], bool]) -> Task[T | None]:
+def in_thread[T](function: Callable[[], T], given_up: Callable[[], bool]) -> Task[T | None]:
     """For what blocks on a person or a reading. None if we gave up first."""
     answer: Future[T] = Future()
 

@@ -38,28 +38,28 @@ class CommandTemplate(Struct, frozen=True):
     cwd: Template | None = None
 
     @classmethod
-    def of_line(cls, line: str) -> "CommandTemplate":
+    def of_line(cls, line: str) -> CommandTemplate:
         return cls._of(line.strip(), split_words(line))
 
     @classmethod
-    def of_words(cls, words: Sequence[str]) -> "CommandTemplate":
+    def of_words(cls, words: Sequence[str]) -> CommandTemplate:
         return cls._of(shlex.join(words), [Template.parse(word) for word in words])
 
     @classmethod
-    def of_script(cls, text: str) -> "CommandTemplate":
+    def of_script(cls, text: str) -> CommandTemplate:
         script, variables = bind_script(text)
         if not script.strip():
             raise ReachError("the script is empty")
         return cls(text.strip(), script=STRICT + script, variables=variables)
 
     @classmethod
-    def _of(cls, text: str, words: list[Template]) -> "CommandTemplate":
+    def _of(cls, text: str, words: list[Template]) -> CommandTemplate:
         if not words or not words[0].parts:
             raise ReachError("the command is empty")
         _refuse_value_in_script([(_outline(word), word) for word in words])
         return cls(text, tuple(words))
 
-    def within(self, env: Mapping[str, Template], cwd: Template | None) -> "CommandTemplate":
+    def within(self, env: Mapping[str, Template], cwd: Template | None) -> CommandTemplate:
         if any(name.startswith(PREFIX) for name in env):
             raise ReachError(f"names that begin with {PREFIX} are taken", "choose another")
         return structs.replace(self, env=dict(env), cwd=cwd)

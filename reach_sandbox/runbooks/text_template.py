@@ -22,11 +22,11 @@ class Template(Struct, frozen=True):
     parts: tuple[Part, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "Template":
+    def parse(cls, text: str) -> Template:
         return cls.of(text, split_parts(text))
 
     @classmethod
-    def of(cls, text: str, parts: Iterable[Part]) -> "Template":
+    def of(cls, text: str, parts: Iterable[Part]) -> Template:
         joined: list[Part] = []
         for part in filter(None, parts):
             if isinstance(part, str) and joined and isinstance(last := joined[-1], str):

@@ -15,6 +15,7 @@ from reach_sandbox.runbooks.record import Phase, RunRecord, StepRecord
 from reach_sandbox.runbooks.timeline_axis import Axis, Span
 from reach_sandbox.runbooks.timeline_batch import Batch
 from reach_sandbox.units import format_duration, format_size
+lazy from reach_sandbox.pages import render
 
 _MOST_ROWS, _SLOWEST = 1000, 100
 _MOST_OPENED = 5
@@ -73,7 +74,6 @@ def of_batch(batch: Batch) -> Timeline:
 
 
 def page(timeline: Timeline, history: History) -> str:
-    from reach_sandbox.pages import render
 
     spans = [bar.span for bar in timeline.bars if bar.span]
     axis, rows = Axis(spans), _rows(timeline.bars)

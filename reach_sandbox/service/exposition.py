@@ -7,7 +7,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
 
 class Sample(NamedTuple):
-    metric: "Metric"
+    metric: Metric
     value: float
     labels: Mapping[str, str]
 

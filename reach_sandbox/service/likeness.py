@@ -39,7 +39,7 @@ class Process:
             ABI_CAP: [entry for entry in environ if entry.startswith(ABI_CAP.encode())],
         }
 
-    def difference(self, other: "Process") -> str | None:
+    def difference(self, other: Process) -> str | None:
         return next(
             (name for name, own in self._traits.items() if other._traits[name] != own), None
         )

@@ -47,7 +47,7 @@ class Submission(Struct, frozen=True):
         return json.dumps(msgspec.to_builtins(self))
 
     @classmethod
-    def decode(cls, stored: str) -> "Submission":
+    def decode(cls, stored: str) -> Submission:
         return msgspec.convert(json.loads(stored), cls)
 
 

@@ -1,7 +1,5 @@
 """The syntax tree. A construct with one member is that member: `ls` is just a `Simple`."""
 
-from __future__ import annotations
-
 from typing import TypeGuard
 
 from msgspec import Struct

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import Self
 
 from reach_sandbox.shell import ansi_c
 from reach_sandbox.shell.scanner import WORD_END, Scanner
@@ -18,8 +18,6 @@ from reach_sandbox.shell.tree import (
     Substitution,
     Word,
 )
-
-T = TypeVar("T")
 
 MAX_ARITHMETIC = 1024
 
@@ -65,7 +63,7 @@ class WordReader(Scanner, ABC):
         """The whole text, as the body of a here-document whose delimiter has no quotes."""
         return tuple(self._quoted(_IN_DOCUMENT, "$`\\"))
 
-    def within(self, text: str, read: Callable[[Self], T]) -> T:
+    def within[T](self, text: str, read: Callable[[Self], T]) -> T:
         """Read text that was cut out of this one."""
         inner = type(self)(text, self.nesting)
         inner.descend()

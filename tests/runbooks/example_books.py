@@ -14,7 +14,7 @@ class Example:
         for old, new in changes.items():
             assert old in "".join(texts)
             texts = [text.replace(old, new) for text in texts]
-        book, policy = map(world.write, ("../book.yaml", "../policy.yaml"), texts)
+        book, policy = map(world.write, ("../book.yaml", "../policy.yaml"), texts, strict=False)
         self._arguments = (str(book), "--policy", str(policy))
 
     def undecided(self, *params):

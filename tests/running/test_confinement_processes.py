@@ -109,7 +109,10 @@ def test_no_job_signals_slows_or_looks_into_another_process(lab):
     pid = lab.start_decoy().pid
     lab.assert_stopped(
         f"os.kill({pid}, 18)",
-        f"import _signal; _signal.pidfd_send_signal(os.pidfd_open({pid}), 18)",
+        # Not every Python has pidfd_open and pidfd_send_signal.
+        "import ctypes; call = ctypes.CDLL(None, use_errno=True).syscall\n"
+        f"if (fd := call(434, {pid}, 0)) < 0 or call(424, fd, 18, None, 0):\n"
+        "    raise OSError(ctypes.get_errno(), 'pidfd')",
         f"os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
         f"os.sched_setaffinity({pid}, os.sched_getaffinity(0))",
         f"import resource; resource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))",

@@ -25,7 +25,7 @@ if system != "linux":
     sys.platform = system
     sys.addaudithook(refuse_linux)
     del select.epoll, select.EPOLLIN, socket.AF_NETLINK
-    del os.eventfd, os.pidfd_open, os.memfd_create, os.sched_getaffinity, os.O_PATH, os.O_TMPFILE
+    del os.eventfd, os.sched_getaffinity, os.O_PATH, os.O_TMPFILE
     del os.getxattr, os.setxattr, os.listxattr
 """
 REACH = "from reach_sandbox.cli import main; main()"

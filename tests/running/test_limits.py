@@ -45,7 +45,9 @@ def test_pages_that_processes_share_count_once(lab):
 
 
 @pytest.mark.parametrize(
-    "file", ["'/tmp/held'", "os.memfd_create('held')"], ids=["scratch", "memfd"]
+    "file",
+    ["'/tmp/held'", "__import__('ctypes').CDLL(None).memfd_create(b'held', 0)"],
+    ids=["scratch", "memfd"],
 )
 def test_files_in_memory_count_as_memory(lab, file):
     action = f"""

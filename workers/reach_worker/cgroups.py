@@ -38,7 +38,7 @@ class JobGroup:
             raise
 
     @classmethod
-    def make(cls) -> "JobGroup | None":
+    def make(cls) -> JobGroup | None:
         """A new one for each job, since pages stay charged to a cgroup after their process dies."""
         if parent := delegated():
             with suppress(OSError):  # sampling still holds the job to its limits

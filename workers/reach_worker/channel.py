@@ -4,7 +4,7 @@ import array
 import os
 import socket
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import DecodeError, Struct, msgpack
 
@@ -16,10 +16,8 @@ _ANCILLARY = socket.CMSG_SPACE(MAX_DESCRIPTORS * array.array("i").itemsize)
 _CLOEXEC, _WAITALL = int(socket.MSG_CMSG_CLOEXEC), int(socket.MSG_WAITALL)
 _TRUNCATED, _NOSIGNAL = int(socket.MSG_CTRUNC), int(socket.MSG_NOSIGNAL)
 
-Incoming = TypeVar("Incoming")
 
-
-class Channel(Generic[Incoming]):
+class Channel[Incoming]:
     """Raises EOFError once the other side is gone or talks nonsense."""
 
     def __init__(self, connection: socket.socket, incoming: Any) -> None:

@@ -18,7 +18,7 @@ class Endpoint(NamedTuple):
     port: int | None
 
     @classmethod
-    def parse(cls, text: str) -> "Endpoint":
+    def parse(cls, text: str) -> Endpoint:
         if match := re.fullmatch(r"(?:\[(.*)\]|([^:]*)):(\d{1,5})", text):
             return cls(match[1] or match[2], int(match[3]))
         return cls(text.strip("[]"), None)

@@ -56,6 +56,11 @@ def prctl(option: int, first: int, second: Argument = 0) -> None:
     _call("prctl", "prctl", option, first, second, 0, 0)
 
 
+def pidfd_open(pid: int) -> int:
+    """A Python that was built against old headers, as conda's is, has none of its own."""
+    return syscall("pidfd_open", pid, 0)
+
+
 def unshare(flags: int) -> None:
     syscall("unshare", flags)
 

@@ -64,7 +64,7 @@ class Rules:
         try:
             # A link is never followed: one that has appeared since the decision grants nothing.
             self._fds.append(fd := os.open(path, os.O_PATH | os.O_NOFOLLOW))
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except FileNotFoundError, NotADirectoryError, PermissionError:
             return  # the job meets the same error
         if not stat.S_ISDIR(os.fstat(fd).st_mode):
             rights &= _RIGHTS_ON_FILES

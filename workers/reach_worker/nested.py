@@ -81,7 +81,7 @@ class Nested:
             return True
         try:
             started = _read_start(pid, _signed(arguments[0]), arguments[1], arguments[2])
-        except (OSError, OverflowError):
+        except OSError, OverflowError:
             return True  # the kernel fails it too, as when a shell tries each directory of PATH
         self.count += 1
         if len(self.listed) < MOST_LISTED:

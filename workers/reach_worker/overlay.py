@@ -32,7 +32,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     inode: int
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Entry":
+    def of(cls, status: os.stat_result) -> Entry:
         times = (status.st_mtime_ns, status.st_ctime_ns)
         owner = (status.st_uid, status.st_gid)
         return cls(status.st_mode, owner, status.st_size, *times, status.st_ino)

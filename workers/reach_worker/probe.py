@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from functools import cache
 
 from reach_worker.syscalls import AUDIT_ARCH, MACHINE
@@ -25,7 +26,8 @@ def has_namespaces() -> bool:
 
     try:
         # Not libc's fork: its child waits for ever if another thread was asking for the GIL.
-        child = os.fork()
+        with warnings.catch_warnings(action="ignore"):  # the child takes no lock of other threads
+            child = os.fork()
     except OSError:
         return False
     if child == 0:

@@ -94,7 +94,7 @@ class Proxy:
             for listener in ready:
                 try:
                     self._admit(listener.accept()[0], self._listeners[listener])
-                except (OSError, RuntimeError):
+                except OSError, RuntimeError:
                     if self._closing in dict(poller.poll(0)):
                         return
 
@@ -115,7 +115,7 @@ class Proxy:
             server = self._connect(opening.wanted, None if door else client)
             self._connections.add(server)
             self._relay(client, server, opening)
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             if door:
                 _break_off(client)
         finally:
@@ -166,7 +166,7 @@ def _pass_back(answer: Iterable[bytes], client: socket.socket) -> None:
         for chunk in answer:
             client.sendall(chunk)
         client.shutdown(socket.SHUT_WR)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         _break_off(client)
 
 

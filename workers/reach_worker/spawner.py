@@ -27,7 +27,7 @@ class _Worker(NamedTuple):
 class Spawner:
     def __init__(self, control: socket.socket, folder: str) -> None:
         self._control: Channel[Fork] = Channel(control, Fork)
-        self._coordinator = os.pidfd_open(os.getppid())
+        self._coordinator = kernel.pidfd_open(os.getppid())
         self._folder = folder
         self._workers: dict[int, _Worker] = {}
         self._poller = select.poll()
@@ -67,7 +67,7 @@ class Spawner:
         except OSError:
             connection.close()
             return True
-        exited = os.pidfd_open(process.pid)
+        exited = kernel.pidfd_open(process.pid)
         self._workers[exited] = _Worker(process, connection)
         self._poller.register(exited, select.POLLIN)
         return True

@@ -7,6 +7,7 @@ import select
 import signal
 import time
 
+from reach_worker import kernel
 from reach_worker.channel import Channel
 from reach_worker.messages import Ending, Outcome, Run, Stop, ToCell
 from reach_worker.nested import Nested
@@ -72,7 +73,7 @@ class Watch:
     def _wait(self) -> None:
         """Until the leaders exit or, after SIGTERM, until every handler has had its time."""
         tree, streams, nested = self._tree, self._streams, self._nested
-        leaders = set(map(os.pidfd_open, tree.leaders))
+        leaders = set(map(kernel.pidfd_open, tree.leaders))
         try:
             poller = select.poll()
             for fd in (*leaders, self._channel.fd, *([nested.listener] if nested else [])):

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument
-
 from reach_sandbox.audit.diff import compare
 from reach_sandbox.cli.flags import with_flags
+from reach_sandbox.cli.parameters import Argument
 from reach_sandbox.cli.policy.output import AuditFlags
 
 

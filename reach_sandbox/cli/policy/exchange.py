@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import to_builtins
-from typer import Argument, Option
 
 from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.export import export_policy
 from reach_sandbox.audit.importing import Source, import_policy
 from reach_sandbox.cli.flags import Json, Policy
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.printing import complain, say, say_json
 from reach_sandbox.errors import ReachError
 

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from reach_sandbox.cli.flags import with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.policy.output import AuditFlags
+lazy from reach_sandbox.audit.lint import lint_policy
 
 
 @with_flags
@@ -18,6 +18,4 @@ def lint(
     ] = None,
 ) -> int:
     """Find mistakes and dangerous rules in a policy. Exits 0 only if there is no error."""
-    from reach_sandbox.audit.lint import lint_policy
-
     return flags.show(lint_policy(flags.auditor(), file, strict, ignore or ()))

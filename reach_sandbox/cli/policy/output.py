@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import to_builtins
-from typer import Option
 
 from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.report import Finding, Report, seen_from
 from reach_sandbox.cli import exits
 from reach_sandbox.cli.flags import Json, Workspace
 from reach_sandbox.cli.page_file import check_destination, write_page
+from reach_sandbox.cli.parameters import Option
 from reach_sandbox.cli.printing import say, say_json
 from reach_sandbox.display import shortened
 from reach_sandbox.errors import ReachError
+lazy from reach_sandbox.audit.html import report_page
+lazy from reach_sandbox.audit.sarif import sarif_log
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,8 @@ class AuditFlags:
         """Returns the exit code."""
         # Each form is imported on demand: a plain lint should not wait for Jinja.
         if self.html is not None:
-            from reach_sandbox.audit.html import report_page
-
             write_page(report_page(report, Path.cwd()), self.html)
         if self.sarif:
-            from reach_sandbox.audit.sarif import sarif_log
-
             say_json(sarif_log(report, Path.cwd()))
         elif self.json:
             for finding in report.findings:

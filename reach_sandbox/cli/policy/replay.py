@@ -3,17 +3,18 @@
 from itertools import chain
 from typing import Annotated
 
-from typer import Argument, Option
-
 from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.bench import Sighting, tally
 from reach_sandbox.audit.histories import read_history
 from reach_sandbox.audit.recorded import read_ledger
 from reach_sandbox.audit.scripts import read_script
 from reach_sandbox.cli.flags import Policy, with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.policy.output import AuditFlags
 from reach_sandbox.cli.printing import say
 from reach_sandbox.errors import ReachError
+lazy from reach_sandbox.audit.replay import replay as find_changes
+lazy from reach_sandbox.audit.suggest import suggest as find_rules
 
 Histories = Annotated[
     list[str] | None,
@@ -33,11 +34,9 @@ def replay(
     policy: Policy = None,
 ) -> int:
     """Show which past commands FILE would judge otherwise. Exits 1 if any is looser."""
-    from reach_sandbox.audit.replay import replay
-
     auditor = flags.auditor()
     old, new = auditor.load(policy), auditor.load(file)
-    return flags.show(replay(auditor, old, new, _past(auditor, histories, scripts)))
+    return flags.show(find_changes(auditor, old, new, _past(auditor, histories, scripts)))
 
 
 @with_flags
@@ -50,12 +49,10 @@ def suggest(
     yaml: Annotated[bool, Option("--yaml", help="Print only YAML, to paste under rules.")] = False,
 ) -> int:
     """Suggest the narrowest safe rules that would have saved the most prompts."""
-    from reach_sandbox.audit.suggest import suggest
-
     if yaml and flags != AuditFlags(workspace=flags.workspace):
         raise ReachError("--yaml goes with no other form of output")
     auditor = flags.auditor()
-    report = suggest(auditor, auditor.load(policy), _past(auditor, histories, scripts), most)
+    report = find_rules(auditor, auditor.load(policy), _past(auditor, histories, scripts), most)
     if not yaml:
         return flags.show(report)
     say(f"  # {report.summary}")

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from reach_sandbox.cli.flags import with_flags
+from reach_sandbox.cli.parameters import Argument, Option
 from reach_sandbox.cli.policy.output import AuditFlags
+lazy from reach_sandbox.audit.testing import run_tests
 
 
 @with_flags
@@ -22,8 +22,6 @@ def test(
     strict: Annotated[bool, Option("--strict", help="Fail if no test reaches a rule.")] = False,
 ) -> int:
     """Try the rules on their examples, and the policy on expected verdicts."""
-    from reach_sandbox.audit.testing import run_tests
-
     auditor = flags.auditor()
     files = [*(cases or ()), *(more_cases or ())]
     return flags.show(run_tests(auditor, auditor.load(file), files, strict))
