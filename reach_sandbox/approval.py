@@ -1,5 +1,7 @@
 """A yes, bound to what was shown."""
 
+import hashlib
+import json
 import os
 import re
 import stat
@@ -33,6 +35,12 @@ class Approval(Struct, frozen=True):
     @classmethod
     def of(cls, decision: Decision, by: str) -> Approval:
         return cls(by, _deeds(decision), decision.grant, dict(_scripts(decision)))
+
+    @property
+    def digest(self) -> str:
+        """To tell that another process has come to the same one."""
+        shown = [sorted(map(str, self.deeds)), structs.astuple(self.grant), self.scripts]
+        return hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()[:32]
 
     def objection(self, decision: Decision) -> str | None:
         """Why this does not cover a later decision on the same request, if it does not."""

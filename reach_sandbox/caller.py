@@ -38,13 +38,14 @@ class Caller:
         environ: Mapping[str, str],
         cwd: str | None = None,
         umask: int | None = None,
+        kept: tuple[str, ...] = (),
     ) -> None:
-        """`cwd` and `umask` are this thread's own unless they are given."""
+        """`cwd` and `umask` are this thread's own unless given. No job can change `kept`."""
         self.environ = dict(environ)
         self.subject = user_name()
         self.umask = _umask() if umask is None else umask
         self.home = home_directory(environ)
-        self._state, self._kept = state, own_files()
+        self._state, self._kept = state, (*own_files(), *kept)
         self._shown: tuple[str, ...] = ()
         self.cwd = cwd or _current_directory()
         named = None if workspace is None else os.fspath(workspace)

@@ -62,7 +62,11 @@ class SingleOptions(Options, total=False):
 _ACCESS = Access.__optional_keys__
 
 
-def make_request(command: Words, options: SingleOptions) -> Request:
+def make_request(command: Words | Request, options: SingleOptions) -> Request:
+    if isinstance(command, Request):
+        if options:
+            raise TypeError("a Request carries its own options")
+        return command
     if not options:
         return Request(as_command(command))
     if unknown := options.keys() - SingleOptions.__optional_keys__:

@@ -1,9 +1,16 @@
 """The `reach` command: parsing and printing only."""
 
 import gc
+import sys
 
-from reach_sandbox.cli.client import hand_to_service
+from reach_sandbox.cli.client import hand_to_service, leave
 lazy from reach_sandbox.cli.app import run_app
+
+_RESIDENT = ("serve", "agents", "mcp", "ask", "fleet")
+"""These import all at the start, so that an upgrade under their feet cannot break them."""
+_IMPORT_LAZILY = sys.stdlib_module_names | {
+    *("reach_sandbox", "casbin", "filelock", "msgspec", "psutil", "simpleeval", "yaml")
+}
 
 
 def main() -> None:
@@ -11,6 +18,16 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         hand_to_service()
+        if not set(sys.argv[1:2]).intersection(_RESIDENT):
+            sys.set_lazy_imports_filter(_may_wait)
+            sys.set_lazy_imports("all")
         run_app()
     except KeyboardInterrupt:  # during an import, so nothing has begun
-        raise SystemExit(130) from None
+        leave(130)
+    except Exception:  # a broken installation
+        sys.excepthook(*sys.exc_info())
+        leave(125)
+
+
+def _may_wait(importer: str | None, *_: object) -> bool:
+    return (importer or "").partition(".")[0] in _IMPORT_LAZILY

@@ -3,9 +3,9 @@
 import os
 import sys
 from contextlib import suppress
-from typing import NoReturn
 
 from reach_sandbox.cli import exits
+from reach_sandbox.cli.client import leave
 from reach_sandbox.cli.commands import TAKE_A_COMMAND, function_of, named_by
 from reach_sandbox.cli.parameters import NotPlainError, read_plainly
 from reach_sandbox.cli.printing import ReaderLeftError, complain, flush
@@ -13,10 +13,10 @@ from reach_sandbox.errors import ReachError
 lazy from reach_sandbox.cli.full_parser import run_with_typer
 
 
-def run_app() -> NoReturn:
+def run_app() -> None:
     _open_standard_streams()
     # At once: all is closed by then, and a thread may still be waiting for standard input.
-    os._exit(run_words(sys.argv[1:]))
+    leave(run_words(sys.argv[1:]))
 
 
 def run_words(words: list[str]) -> int:

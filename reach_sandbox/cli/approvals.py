@@ -19,6 +19,7 @@ from reach_sandbox.policy.model import Risk
 from reach_sandbox.questions import Answer, Question
 from reach_sandbox.service.submission import wake_service
 from reach_sandbox.units import format_duration
+from reach_sandbox.wording import describe_question
 
 Name = Annotated[str, Argument(metavar="NAME|ID", help="As `reach approvals` lists it.")]
 
@@ -32,7 +33,7 @@ def list_approvals(json: Json = False) -> int:
         if json:
             say_json(parked._asdict() | {"question": to_builtins(question)})
             continue
-        _, *details = prompt.describe(question, None)
+        _, *details = describe_question(question, None)
         whose = f", job {parked.job}" if parked.job else ""
         left = format_duration(max(parked.expires - time.time(), 0))
         for line in (f"{parked.name} ({question.risk} risk{whose}, expires in {left})", *details):

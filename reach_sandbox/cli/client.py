@@ -8,7 +8,17 @@ from reach_sandbox import sockets
 from reach_sandbox.signals import catch_stop_signals
 from reach_sandbox.state import State
 
-SERVED = ("run", "check", "batch", "map", "submit")
+SERVED = (
+    "run",
+    "check",
+    "batch",
+    "map",
+    "submit",
+    "hook claude",
+    "hook codex",
+    "hook gemini",
+    "hook run",
+)
 ROLL_CALL, PRESENT, EXIT = b"?", b"\0", b"="
 """Besides these, a client sends the number of each signal that it gets."""
 
@@ -33,8 +43,14 @@ def hand_to_service() -> None:
     if connection is None:
         return
     if greeting == INSTALLATION:
-        os._exit(_call(connection, words))
+        leave(_call(connection, words))
     connection.close()
+
+
+def leave(code: int) -> None:
+    """At once. A coding agent goes ahead after a hook's error, unless its code is 2."""
+    is_hook = sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["run"], ["install"])
+    os._exit(2 if code and is_hook else code)
 
 
 def greet(state: State) -> tuple[socket | None, bytes]:
@@ -56,7 +72,8 @@ def _is_stopped(pid: int | None) -> bool:
 
 
 def _can_be_served(words: list[str]) -> bool:
-    if not words or words[0] not in SERVED or os.environ.get("REACH_NO_SERVICE"):
+    names = (" ".join(words[:1]), " ".join(words[:2]))
+    if not any(name in SERVED for name in names) or os.environ.get("REACH_NO_SERVICE"):
         return False
     if sys.platform != "linux" or None in (sys.stdin, sys.stdout, sys.stderr):
         return False

@@ -30,6 +30,13 @@ COMMANDS = {
     "agents send": "agents:send",
     "agents list": "agents_list:list_agents",
     "agents log": "agents_list:log",
+    "ask": "ask:ask",
+    "mcp": "mcp:mcp",
+    "hook install": "hook_install:install",
+    "hook claude": "hook:claude",
+    "hook codex": "hook:codex",
+    "hook gemini": "hook:gemini",
+    "hook run": "hook_run:run",
     "policy lint": "policy.lint:lint",
     "policy test": "policy.testing:test",
     "policy diff": "policy.diff:diff",
@@ -42,6 +49,7 @@ COMMANDS = {
 GROUPS = {
     "book": "Run runbooks: steps that survive a crash, and are undone after a failure.",
     "agents": "Run agents: automation that looks at the machine, decides, and then acts.",
+    "hook": "Put the commands of Claude Code, Codex and Gemini CLI through policy and sandbox.",
     "policy": "Show what a policy lets through, and what an edit changes.",
 }
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.

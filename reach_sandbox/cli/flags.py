@@ -30,6 +30,7 @@ Key = Annotated[
     str | None,
     _text("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
 ]
+AdapterFiles = Annotated[list[str] | None, _text(metavar="FILE", help="Offer these as tools too.")]
 NoInput = Annotated[bool, Option("-n", "--no-input", help="Give it no input.")]
 Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in place of PROGRAM.")]
 

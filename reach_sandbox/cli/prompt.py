@@ -1,14 +1,11 @@
 """Asks the user: y/N for a high risk, and the target typed out for a critical one."""
 
-from collections.abc import Iterator
-
 from reach_sandbox.cli.printing import complain
 from reach_sandbox.cli.terminal import Terminal
 from reach_sandbox.display import shortened, spelled, visible
-from reach_sandbox.effects.model import Kind
-from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Risk
 from reach_sandbox.questions import Answer, Question
+from reach_sandbox.wording import describe_question
 
 _SHOWN = 10
 _ANSWERS = {
@@ -23,9 +20,9 @@ def ask(terminal: Terminal, question: Question) -> Answer:
         return Answer.NO
     abridged = max(len(question.commands), len(question.effects), len(question.env)) > _SHOWN
     terminal.clear_line()
-    terminal.show(*describe(question, _SHOWN))
+    terminal.show(*describe_question(question, _SHOWN))
     while (typed := terminal.read(_choices(question, abridged))) in ("l", "list") and abridged:
-        terminal.show(*describe(question, None))
+        terminal.show(*describe_question(question, None))
         abridged = False
     if question.previewable and typed.lower() in _PREVIEW:
         return Answer.PREVIEW
@@ -40,29 +37,6 @@ def ask(terminal: Terminal, question: Question) -> Answer:
 def announce(name: str, question: Question) -> None:
     ways = f"reach approve {name}, or reach reject {name}"
     complain(f"waiting for approval: {shortened(spelled(question.command))}", question.reason, ways)
-
-
-def describe(question: Question, most: int | None) -> Iterator[str]:
-    count = len(question.commands)
-    what = "this command needs" if count == 1 else f"{count} like commands need"
-    yield f"reach: {what} your approval ({question.risk} risk)"
-    gravest_first = sorted(question.effects, key=lambda effect: effect.kind is Kind.READ)
-    rows = {
-        "command": [spelled(command) for command in question.commands],
-        "in": [question.cwd],
-        "with": list(question.env),
-        "why": [question.reason],
-        "effects": list(map(describe_effect, gravest_first)),
-        "rule": list(question.rules) or ["no rule allows it, and the policy says otherwise: ask"],
-        "yes gives": [describe_access(question.grant) or "reading only"],
-        "always": question.always.splitlines(),
-        "saved in": [question.saves_to or ""] if question.always else [],
-    }
-    for label, values in rows.items():
-        for index, value in enumerate(values[:most]):
-            yield f"  {'' if index else label:<10} {value}"
-        if most and len(values) > most:
-            yield f"  {'':<10} and {len(values) - most} more"
 
 
 def _choices(question: Question, abridged: bool) -> str:

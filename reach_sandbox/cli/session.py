@@ -74,7 +74,9 @@ class Session:
 
 
 @contextmanager
-def open_session(flags: SessionFlags, workers: int | None) -> Iterator[Session]:
+def open_session(
+    flags: SessionFlags, workers: int | None, make_caller: Callable[[], Caller] | None = None
+) -> Iterator[Session]:
     here = ambient()
     lane: Lane[Job] = Lane(workers)
     with ExitStack() as stack:
@@ -86,4 +88,5 @@ def open_session(flags: SessionFlags, workers: int | None) -> Iterator[Session]:
             # Before the policy, so that the workers start up while that loads.
             coordinator = stack.enter_context(closing(Coordinator(here.state, workers)))
             stack.callback(coordinator.stop)
-        yield Session(coordinator, lane, here.caller(flags.policy, flags.workspace), flags)
+        caller = make_caller() if make_caller else here.caller(flags.policy, flags.workspace)
+        yield Session(coordinator, lane, caller, flags)

@@ -40,14 +40,14 @@ def analyze(command: Command, scene: Scene, programs: Programs = SHIPPED) -> Ana
         if _all_final(words) and words[0] not in BUILTINS:
             return _direct(calls, body.text, words, setting)
     try:
-        follow(calls, command, script, setting)
+        after, _ = follow(calls, command, script, setting)
     except RecursionError:  # functions that each nest deeply, and call one another
         raise ReachError("the line's functions nest too deep", "put it in a script") from None
     # The tree does not tell `|&` from `|`.
     stages = () if script.problem or "|&" in command else find_stages(body, scene)
     # Loops repeat their parts.
     parts = mark_noticed(tuple(dict.fromkeys(calls.parts)))
-    return Analysis(parts, tuple(calls.variables), stages=stages)
+    return Analysis(parts, tuple(calls.variables), stages=stages, ends_in=after.directories)
 
 
 def _check(text: str) -> None:

@@ -39,7 +39,7 @@ def read_script(calls: Calls, text: str, setting: Setting, positional: Sequence[
 
 def follow(
     calls: Calls, text: str, script: tree.Script, setting: Setting, positional: Sequence[Arg] = ()
-) -> None:
+) -> Outcome:
     # An array does not pass to another shell.
     variables: dict[str, Arg | None] = {
         name: replace(value, items=None) if isinstance(value, Unknown) else value
@@ -49,8 +49,9 @@ def follow(
         variables |= {"0": positional[0], **_parameters(positional[1:])}
     state = State((setting.cwd,), variables, frozenset(setting.exported), setting.inherits)
     flow = _Flow(calls, setting)
-    flow.script(text, script, state)
+    outcome = flow.script(text, script, state)
     flow.follow_uncalled()
+    return outcome
 
 
 def _is_many(word: Arg) -> bool:

@@ -97,3 +97,5 @@ class Analysis(Struct, frozen=True):
     """The file to start for `argv`. None if there is no such program."""
     stages: tuple[Stage, ...] = ()
     """In place of `argv`: set when starting this pipeline is all that a shell would do."""
+    ends_in: tuple[str | None, ...] = ()
+    """The directories that the shell may be in after a success. None is one that is unknown."""

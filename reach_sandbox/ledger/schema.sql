@@ -172,3 +172,13 @@ CREATE TABLE turns (
 );
 
 CREATE INDEX turns_of_agents ON turns (config, outcome, agent);
+
+-- What language models have noted for later runs.
+CREATE TABLE notes (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace BLOB NOT NULL,
+    topic     TEXT NOT NULL,
+    at        REAL NOT NULL,
+    note      TEXT NOT NULL,
+    UNIQUE (workspace, topic)
+);

@@ -65,6 +65,21 @@ def load_policy(
     return structs.replace(policy, saves_to=saves_to)
 
 
+def load_readonly(environ: Mapping[str, str]) -> Policy:
+    """The shipped one, with all that the user's own policy keeps from being read."""
+    base, own = load_policy("readonly", environ), load_policy(None, environ)
+    restrictions = (rule for rule in own.rules if rule.verdict is not Verdict.ALLOW)
+    return structs.replace(
+        base,
+        digest=hashlib.sha256((base.digest + own.digest).encode()).hexdigest(),
+        files=tuple(dict.fromkeys((*base.files, *own.files))),
+        rules=tuple(dict.fromkeys((*base.rules, *restrictions))),
+        roles=own.roles,
+        protected=own.protected,
+        limits=own.limits,
+    )
+
+
 def config_directory(environ: Mapping[str, str], home: str) -> str:
     # A relative value would find a policy in the workspace. The XDG standard ignores it too.
     base = environ.get("XDG_CONFIG_HOME", "")

@@ -39,11 +39,11 @@ class CommandTemplate(Struct, frozen=True):
 
     @classmethod
     def of_line(cls, line: str) -> CommandTemplate:
-        return cls._of(line.strip(), split_words(line))
+        return cls.of_templates(line.strip(), split_words(line))
 
     @classmethod
     def of_words(cls, words: Sequence[str]) -> CommandTemplate:
-        return cls._of(shlex.join(words), [Template.parse(word) for word in words])
+        return cls.of_templates(shlex.join(words), [Template.parse(word) for word in words])
 
     @classmethod
     def of_script(cls, text: str) -> CommandTemplate:
@@ -53,7 +53,7 @@ class CommandTemplate(Struct, frozen=True):
         return cls(text.strip(), script=STRICT + script, variables=variables)
 
     @classmethod
-    def _of(cls, text: str, words: list[Template]) -> CommandTemplate:
+    def of_templates(cls, text: str, words: list[Template]) -> CommandTemplate:
         if not words or not words[0].parts:
             raise ReachError("the command is empty")
         _refuse_value_in_script([(_outline(word), word) for word in words])

@@ -1,0 +1,1 @@
+"""Commands with names and typed parameters, for programs and models to call."""

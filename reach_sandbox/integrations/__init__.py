@@ -1,0 +1,1 @@
+"""Other programs' protocols: MCP, and the hooks of coding agents."""

@@ -1,0 +1,69 @@
+"""What each coding agent calls things, and what its hook may answer."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+type Answer = dict[str, Any]
+
+
+class Client(NamedTuple):
+    event: str
+    tools: tuple[str, ...]
+    answer: Callable[[str, str, Answer | None, str], Answer]
+    """From a verdict, its reason, the tool's new input and a note for the model."""
+    project_variable: str
+    """Where the session began, which no `cd` of the model's changes."""
+    home_variable: str
+    folder: str
+    settings: str
+    timeout: int
+    can_ask: bool = False
+    keeps_directory: bool = False
+
+
+def _for_claude(verdict: str, reason: str, changed: Answer | None, note: str) -> Answer:
+    """Codex takes the same, but for `ask`."""
+    optional = {"updatedInput": changed, "additionalContext": note}
+    output = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": verdict,
+        "permissionDecisionReason": reason,
+        **{key: value for key, value in optional.items() if value},
+    }
+    return {"hookSpecificOutput": output}
+
+
+def _for_gemini(verdict: str, reason: str, changed: Answer | None, _: str) -> Answer:
+    specific = {"hookEventName": "BeforeTool", "tool_input": changed}
+    return {"decision": verdict, "reason": reason} | (
+        {"hookSpecificOutput": specific} if changed else {}
+    )
+
+
+CLIENTS = {
+    "claude": Client(
+        *("PreToolUse", ("Bash", "Monitor"), _for_claude, "CLAUDE_PROJECT_DIR"),
+        *("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
+        timeout=60,
+        can_ask=True,
+        keeps_directory=True,
+    ),
+    # Codex goes ahead after an `ask`.
+    "codex": Client(
+        *("PreToolUse", ("Bash",), _for_claude, ""),
+        *("CODEX_HOME", ".codex", "hooks.json"),
+        timeout=60,
+    ),
+    # In Gemini CLI an `ask` would replace the user's own deny.
+    "gemini": Client(
+        *("BeforeTool", ("run_shell_command",), _for_gemini, "GEMINI_PROJECT_DIR"),
+        *("", ".gemini", "settings.json"),
+        timeout=60_000,
+    ),
+}
+
+PROJECT_SETTINGS = (
+    *(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
+    *(".codex/config.toml", ".codex/hooks.json", ".gemini/settings.json"),
+)
+"""A command that could change one of these could turn the hook off."""

@@ -1,0 +1,113 @@
+"""Answers a coding agent that is about to run a command. What may run, runs through reach."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from reach_sandbox.approval import Approval
+from reach_sandbox.caller import Caller
+from reach_sandbox.concealing import conceal
+from reach_sandbox.display import visible
+from reach_sandbox.effects.model import Analysis
+from reach_sandbox.errors import ReachError
+from reach_sandbox.integrations.clients import CLIENTS, PROJECT_SETTINGS, Answer, Client
+from reach_sandbox.policy.explain import describe_access
+from reach_sandbox.policy.model import Decision, Verdict
+from reach_sandbox.request import Request
+from reach_sandbox.state import State
+
+REACH = (sys.executable, "-P", "-m", "reach_sandbox")
+_NOBODY_LOOKS = ("bypassPermissions", "dontAsk")
+_STAYED = "reach cannot tell where this command's cd leads, so the shell stays where it was."
+
+
+class Setup(NamedTuple):
+    """What the operator has chosen. Nothing in a payload changes it."""
+
+    policy: str | None = None
+    workspace: str | None = None
+    on_ask: str = "prompt"
+
+    def words(self) -> list[str]:
+        given = {"--policy": self.policy, "--workspace": self.workspace}
+        given["--on-ask"] = None if self.on_ask == "prompt" else self.on_ask
+        return [word for pair in given.items() if pair[1] is not None for word in pair]  # type: ignore[misc]
+
+    def caller(self, project: str, environ: Mapping[str, str], umask: int | None = None) -> Caller:
+        project, state = os.path.realpath(project), State.find(environ)
+        kept = tuple(f"{self.workspace or project}/{name}" for name in PROJECT_SETTINGS)
+        return Caller(self.policy, self.workspace, state, environ, project, umask, kept)
+
+
+def program() -> tuple[str, ...]:
+    """By its path, since the client's PATH may lack it or lead into the workspace."""
+    script = os.path.join(os.path.dirname(sys.executable), "reach")
+    return (script,) if os.path.isfile(script) else REACH
+
+
+def answer(name: str, payload: bytes, setup: Setup, environ: Mapping[str, str]) -> Answer | None:
+    """None for a tool that is no shell."""
+    client = CLIENTS[name]
+    call = _read(payload, client)
+    if call is None:
+        return None
+    given, start = call["tool_input"], call["cwd"]
+    request = Request(given["command"], os.path.join(start, given.get("dir_path") or ""))
+    project = environ.get(client.project_variable) or start
+    caller = setup.caller(project, environ)
+    decision = caller.decide(request, cwd := caller.directory(request))
+    verdict, reason = decision.verdict, f"reach: {decision.reason}"
+    named = caller.policy.name if caller.has_named_policy else None
+    options = [*setup._replace(policy=named).words(), "--project", project]
+    can_ask = client.can_ask and call.get("permission_mode") not in _NOBODY_LOOKS
+    if verdict is Verdict.ASK and setup.on_ask == "wait":
+        verdict = Verdict.ALLOW
+    elif verdict is Verdict.ASK and setup.on_ask == "prompt" and can_ask:
+        options += ["--approved", Approval.of(decision, caller.subject).digest]
+        gives = describe_access(decision.grant) or "reading only"
+        reason += f" ({decision.risk} risk). A yes gives: {gives}"
+    elif verdict is Verdict.ASK:
+        verdict, reason = Verdict.DENY, reason + _how_to_allow(decision)
+    reason = visible(conceal(reason, caller.secrets(request, decision)), keep="\n")
+    if verdict is Verdict.DENY:
+        return client.answer(verdict, reason, None, "")
+    line, note = shlex.join([*program(), "hook", "run", *options, "--", given["command"]]), ""
+    if client.keeps_directory and (end := _final_directory(decision.analysis, cwd)) != cwd:
+        line, note = (f"{line} && cd -- {shlex.quote(end)}", "") if end else (line, _STAYED)
+    return client.answer(verdict, reason, {**given, "command": line}, note)
+
+
+def _final_directory(analysis: Analysis, cwd: str) -> str | None:
+    """After a success. The sandbox's own shell takes its directory with it when it ends."""
+    ends = analysis.ends_in or (cwd,)
+    programs = [part.program for part in analysis.parts]
+    if len(ends) == 2 and programs[0] == "cd" and programs.count("cd") == 1:
+        # In `cd a; ls` only a failure of the cd would leave it here.
+        ends = tuple(end for end in ends if end != cwd and os.path.isdir(end or ""))
+    return ends[0] if len(ends) == 1 else None
+
+
+def _how_to_allow(decision: Decision) -> str:
+    rules = f" The user can add to the policy:\n{decision.hint}" * bool(decision.hint)
+    return f". It needs an approval that cannot be given here.{rules}"
+
+
+def _read(payload: bytes, client: Client) -> dict[str, Any] | None:
+    try:
+        call = json.loads(payload)
+    except (ValueError, RecursionError) as error:
+        raise ReachError(f"the hook's input is not JSON: {error}") from None
+    match call:
+        case {"hook_event_name": client.event, "tool_name": str(tool)} if tool not in client.tools:
+            return None
+        case {
+            "hook_event_name": client.event,
+            "tool_name": str(),
+            "cwd": str(cwd),
+            "tool_input": {"command": str(), **rest},
+        } if os.path.isabs(cwd) and isinstance(rest.get("dir_path") or "", str):
+            return dict(call)
+    raise ReachError(f"the hook's input is not a {client.event} event with a cwd and a command")

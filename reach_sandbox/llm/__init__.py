@@ -1,0 +1,1 @@
+"""A language model at work, with no hands but the coordinator's."""
