@@ -4,6 +4,7 @@ import glob
 import itertools
 import math
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -54,19 +55,33 @@ _FUNCTIONS: dict[str, Any] = {
 }
 
 
-def read(text: str, file: str, draft: Draft, commands: Commands) -> None:
+def _calls(text: str, file: str) -> Iterator[tuple[Any, Origin]]:
     signatures = {name: shape.__struct_fields__ for name, shape in _FUNCTIONS.items()}
-    if not (found := list(calls(text, file, signatures))):
-        draft.skip(Origin(file, 1), "the file", "it holds no rules")
-    for function, arguments, origin in found:
+    for function, arguments, origin in calls(text, file, signatures):
         try:
-            call = msgspec.convert(arguments, _FUNCTIONS[function])
+            yield msgspec.convert(arguments, _FUNCTIONS[function]), origin
         except msgspec.ValidationError as error:
             raise origin.error(f"{function}: {error}", "correct its arguments") from None
+
+
+def _verdict(call: _PrefixRule | _NetworkRule, origin: Origin) -> Verdict:
+    return _DECISIONS[spelling.choice(call.decision, _DECISIONS, "decision", origin)]
+
+
+def prefix_rules(text: str, file: str) -> Iterator[tuple[Verdict, list[str | list[str]]]]:
+    for call, origin in _calls(text, file):
+        if isinstance(call, _PrefixRule):
+            yield _verdict(call, origin), call.pattern
+
+
+def read(text: str, file: str, draft: Draft, commands: Commands) -> None:
+    if not (found := list(_calls(text, file))):
+        draft.skip(Origin(file, 1), "the file", "it holds no rules")
+    for call, origin in found:
         if isinstance(call, _HostExecutable):
             draft.executables[call.name] = call.paths
             continue
-        verdict = _DECISIONS[spelling.choice(call.decision, _DECISIONS, "decision", origin)]
+        verdict = _verdict(call, origin)
         why = " ".join(call.justification.split())
         if isinstance(call, _PrefixRule):
             patterns = _patterns(call, verdict, origin, draft, commands)

@@ -13,7 +13,7 @@ from reach_sandbox.integrations import install as installing
 from reach_sandbox.integrations.clients import CLIENTS
 from reach_sandbox.integrations.hooks import Setup
 
-_NEXT = {"codex": "trust it with /hooks in Codex, and see the manual on Codex's own sandbox"}
+_NEXT = {"codex": "trust it with /hooks; reach cannot start inside Codex's own sandbox"}
 
 
 def install(
@@ -29,7 +29,7 @@ def install(
 ) -> int:
     """Add the hook to a coding agent's settings."""
     here = ambient()
-    files = {name: installing.settings_file(each, here.environ) for name, each in CLIENTS.items()}
+    files = {name: Path(each.home(here.environ), each.settings) for name, each in CLIENTS.items()}
     names = clients or [name for name, file in files.items() if file.parent.is_dir()]
     if not names or not set(names) <= set(CLIENTS) or (settings and len(clients or ()) != 1):
         raise ReachError("name a client", f"one of: {', '.join(CLIENTS)}")

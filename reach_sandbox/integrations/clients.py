@@ -1,7 +1,9 @@
 """What each coding agent calls things, and what its hook may answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
+
+from reach_sandbox.state import home_directory
 
 type Answer = dict[str, Any]
 
@@ -19,6 +21,9 @@ class Client(NamedTuple):
     timeout: int
     can_ask: bool = False
     keeps_directory: bool = False
+
+    def home(self, environ: Mapping[str, str]) -> str:
+        return environ.get(self.home_variable) or f"{home_directory(environ)}/{self.folder}"
 
 
 def _for_claude(verdict: str, reason: str, changed: Answer | None, note: str) -> Answer:
@@ -64,6 +69,6 @@ CLIENTS = {
 
 PROJECT_SETTINGS = (
     *(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
-    *(".codex/config.toml", ".codex/hooks.json", ".gemini/settings.json"),
+    *(".codex/config.toml", ".codex/hooks.json", ".codex/rules", ".gemini/settings.json"),
 )
 """A command that could change one of these could turn the hook off."""

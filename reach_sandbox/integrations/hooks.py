@@ -14,6 +14,7 @@ from reach_sandbox.display import visible
 from reach_sandbox.effects.model import Analysis
 from reach_sandbox.errors import ReachError
 from reach_sandbox.integrations.clients import CLIENTS, PROJECT_SETTINGS, Answer, Client
+from reach_sandbox.integrations.own_rules import objection
 from reach_sandbox.policy.explain import describe_access
 from reach_sandbox.policy.model import Decision, Verdict
 from reach_sandbox.request import Request
@@ -51,33 +52,50 @@ def program() -> tuple[str, ...]:
 def answer(name: str, payload: bytes, setup: Setup, environ: Mapping[str, str]) -> Answer | None:
     """None for a tool that is no shell."""
     client = CLIENTS[name]
-    call = _read(payload, client)
-    if call is None:
+    if (call := _read(payload, client)) is None:
         return None
-    given, start = call["tool_input"], call["cwd"]
-    request = Request(given["command"], os.path.join(start, given.get("dir_path") or ""))
-    project = environ.get(client.project_variable) or start
+    given, project = call["tool_input"], environ.get(client.project_variable) or call["cwd"]
+    request = Request(given["command"], os.path.join(call["cwd"], given.get("dir_path") or ""))
     caller = setup.caller(project, environ)
     decision = caller.decide(request, cwd := caller.directory(request))
-    verdict, reason = decision.verdict, f"reach: {decision.reason}"
-    named = caller.policy.name if caller.has_named_policy else None
-    options = [*setup._replace(policy=named).words(), "--project", project]
+    theirs = objection(name, client.home(environ), project, _spellings(request, decision))
     can_ask = client.can_ask and call.get("permission_mode") not in _NOBODY_LOOKS
-    if verdict is Verdict.ASK and setup.on_ask == "wait":
-        verdict = Verdict.ALLOW
-    elif verdict is Verdict.ASK and setup.on_ask == "prompt" and can_ask:
-        options += ["--approved", Approval.of(decision, caller.subject).digest]
-        gives = describe_access(decision.grant) or "reading only"
-        reason += f" ({decision.risk} risk). A yes gives: {gives}"
-    elif verdict is Verdict.ASK:
-        verdict, reason = Verdict.DENY, reason + _how_to_allow(decision)
-    reason = visible(conceal(reason, caller.secrets(request, decision)), keep="\n")
+    verdict, reason = _verdict(decision, theirs, setup.on_ask, can_ask)
+    reason = visible(conceal(f"reach: {reason}", caller.secrets(request, decision)), keep="\n")
     if verdict is Verdict.DENY:
         return client.answer(verdict, reason, None, "")
+    named = caller.policy.name if caller.has_named_policy else None
+    options = [*setup._replace(policy=named).words(), "--project", project]
+    if verdict is Verdict.ASK:
+        options += ["--approved", Approval.of(decision, caller.subject).digest]
     line, note = shlex.join([*program(), "hook", "run", *options, "--", given["command"]]), ""
     if client.keeps_directory and (end := _final_directory(decision.analysis, cwd)) != cwd:
         line, note = (f"{line} && cd -- {shlex.quote(end)}", "") if end else (line, _STAYED)
     return client.answer(verdict, reason, {**given, "command": line}, note)
+
+
+def _spellings(request: Request, decision: Decision) -> set[str]:
+    parts = decision.analysis.parts
+    words = (" ".join(filter(None, (part.program, *part.args))) for part in parts)
+    return {str(request.command), *(part.text for part in parts), *words}
+
+
+def _verdict(
+    decision: Decision, theirs: tuple[Verdict, str], on_ask: str, can_ask: bool
+) -> tuple[Verdict, str]:
+    own, file = theirs
+    if decision.verdict is Verdict.DENY or decision.verdict is own is Verdict.ALLOW:
+        return decision.verdict, decision.reason
+    if own is Verdict.DENY:
+        return own, f"a rule in {file} denies it"
+    if on_ask == "wait" and own is Verdict.ALLOW:
+        return own, decision.reason  # `hook run` waits for the answer
+    reason = decision.reason + f", and a rule in {file} asks" * (own is Verdict.ASK)
+    if can_ask and on_ask != "refuse":
+        gives = describe_access(decision.grant) or "reading only"
+        return Verdict.ASK, f"{reason}; {decision.risk} risk. A yes gives: {gives}"
+    rules = f" The user can add to the policy:\n{decision.hint}" * bool(decision.hint)
+    return Verdict.DENY, f"{reason}. It needs an approval that cannot be given here.{rules}"
 
 
 def _final_directory(analysis: Analysis, cwd: str) -> str | None:
@@ -88,11 +106,6 @@ def _final_directory(analysis: Analysis, cwd: str) -> str | None:
         # In `cd a; ls` only a failure of the cd would leave it here.
         ends = tuple(end for end in ends if end != cwd and os.path.isdir(end or ""))
     return ends[0] if len(ends) == 1 else None
-
-
-def _how_to_allow(decision: Decision) -> str:
-    rules = f" The user can add to the policy:\n{decision.hint}" * bool(decision.hint)
-    return f". It needs an approval that cannot be given here.{rules}"
 
 
 def _read(payload: bytes, client: Client) -> dict[str, Any] | None:

@@ -6,19 +6,12 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from reach_sandbox.errors import ReachError
-from reach_sandbox.integrations.clients import CLIENTS, Client
+from reach_sandbox.integrations.clients import CLIENTS
 from reach_sandbox.integrations.hooks import Setup, program
-from reach_sandbox.state import home_directory
-
-
-def settings_file(client: Client, environ: Mapping[str, str]) -> Path:
-    folder = environ.get(client.home_variable) or f"{home_directory(environ)}/{client.folder}"
-    return Path(folder, client.settings)
 
 
 def entry_for(name: str, setup: Setup) -> dict[str, Any]:

@@ -90,6 +90,23 @@ def test_a_yes_covers_what_was_shown_and_is_not_asked_where_nobody_looks(world):
     assert verdict == "allow" and "--on-ask wait" in changed["command"]
 
 
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("../.claude/settings.json", '{"permissions": {"deny": ["Bash(uname -s:*)"]}}'),
+        (".claude/settings.local.json", '{"permissions": {"ask": ["Bash(un*e -s *)"]}}'),
+        ("../.codex/rules/a.rules", 'prefix_rule(["uname", ["-s", "-v"]], "forbidden")'),
+        ("../.gemini/policies/a.toml", '[[rule]]\ncommandPrefix = "uname -s"\ndecision = "deny"'),
+        ("../.gemini/settings.json", '{"tools": {"exclude": ["run_shell_command(uname -s)"]}}'),
+    ],
+)
+def test_the_clients_own_rules_still_hold(world, file, text):
+    client = next(name for name in PAYLOADS if name in file)
+    world.write(file, text)
+    assert hook(world, client, "ls && uname '-s' | cat")[0] == ("ask" if "ask" in text else "deny")
+    assert hook(world, client, "uname -sr")[0] == "allow"
+
+
 def test_cd_lasts_and_never_moves_the_workspace(world, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(world.workspace))
     inner, other = world.write("a b/f", "").parent, world.write("../other/f", "").parent

@@ -158,7 +158,9 @@ def test_from_cron_it_works_and_the_key_reaches_no_job(server, world):
     done = world.reach(*arguments, "--policy", policy, "--verbose", env=bare, input="piped")
     assert (done.returncode, done.stdout) == (0, b"a\\x1b[2Jb\n") and "piped" in server.task()
     assert done.stderr.count(b"turn 1: ") == 4 and b"  allow: " in done.stderr
-    assert server.told()[0] == "exit code 0" and "ask_user" not in str(server.requests[0]["tools"])
+    assert server.told()[0] == "exit code 0\n" and "ask_user" not in str(
+        server.requests[0]["tools"]
+    )
     assert not any(key in str(server.told()) for key in (KEY, KEY[::-1]))
 
 
