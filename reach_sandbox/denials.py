@@ -57,7 +57,7 @@ _HOSTS = [
 def explain_denials(
     result: Result, outcome: Outcome, grant: Grant, baseline: Baseline, cwd: str
 ) -> list[str]:
-    if grant.unconfined or (result.ok and not result.stderr_bytes and not outcome.refused_hosts):
+    if grant.unconfined:
         return []
     said = result.stderr_bytes[-_TAIL:] + (
         b"" if result.ok else b"\n" + result.stdout_bytes[-_TAIL:]

@@ -102,6 +102,8 @@ class Job(Future[Result]):
     def explain_denials(self, outcome: Outcome) -> None:
         if self.request.preview:
             return  # no flag would widen its sandbox
+        if self.draft.ok and not (self.draft.stderr_bytes or outcome.refused_hosts):
+            return
         if self.decision and self.draft.status in (Status.OK, Status.FAILED, Status.TIMEOUT):
             walls = (self.decision.grant, self.caller.baseline, self.intent.cwd)
             found = explain_denials(self.draft, outcome, *walls)

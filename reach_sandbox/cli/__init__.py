@@ -7,7 +7,7 @@ from reach_sandbox.cli.client import hand_to_service, leave
 lazy from reach_sandbox.cli.app import run_app
 
 _RESIDENT = ("serve", "agents", "mcp", "ask", "fleet")
-"""These import all at the start, so that an upgrade under their feet cannot break them."""
+"""These gain nothing from late imports, which an upgrade under their feet could break."""
 _IMPORT_LAZILY = sys.stdlib_module_names | {
     *("reach_sandbox", "casbin", "filelock", "msgspec", "psutil", "simpleeval", "yaml")
 }

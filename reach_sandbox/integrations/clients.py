@@ -1,5 +1,6 @@
 """What each coding agent calls things, and what its hook may answer."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -14,13 +15,16 @@ class Client(NamedTuple):
     answer: Callable[[str, str, Answer | None, str], Answer]
     """From a verdict, its reason, the tool's new input and a note for the model."""
     project_variable: str
-    """Where the session began, which no `cd` of the model's changes."""
     home_variable: str
     folder: str
     settings: str
     timeout: int
     can_ask: bool = False
     keeps_directory: bool = False
+
+    def project(self, environ: Mapping[str, str], cwd: str) -> str:
+        """Where the session began. The model chooses `cwd`; Codex starts a hook in the project."""
+        return environ.get(self.project_variable, cwd) if self.project_variable else os.getcwd()
 
     def home(self, environ: Mapping[str, str]) -> str:
         return environ.get(self.home_variable) or f"{home_directory(environ)}/{self.folder}"

@@ -54,7 +54,7 @@ def answer(name: str, payload: bytes, setup: Setup, environ: Mapping[str, str]) 
     client = CLIENTS[name]
     if (call := _read(payload, client)) is None:
         return None
-    given, project = call["tool_input"], environ.get(client.project_variable) or call["cwd"]
+    given, project = call["tool_input"], client.project(environ, call["cwd"])
     request = Request(given["command"], os.path.join(call["cwd"], given.get("dir_path") or ""))
     caller = setup.caller(project, environ)
     decision = caller.decide(request, cwd := caller.directory(request))

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.policy.command_match import Match
@@ -117,9 +118,16 @@ class _Paths:
         self._exact = exact
         self._names_git = any(".git" in base + rest for base, rest in globs)
         self._whole_trees = exact or all(rest.endswith("/**") for _, rest in globs)
-        self._strict = _regex({(territory.trusted(base), rest) for base, rest in globs})
+        self._trusted = {(territory.trusted(base), rest) for base, rest in globs}
         self._globs = {*globs, *((real_path(base), rest) for base, rest in globs)}
-        self._generous = _regex(self._globs)
+
+    @cached_property
+    def _strict(self) -> re.Pattern[str]:
+        return _regex(self._trusted)
+
+    @cached_property
+    def _generous(self) -> re.Pattern[str]:
+        return _regex(self._globs)
 
     def includes(self, path: str, effect: Effect, zone: Zone) -> bool:
         if effect.recursive and not self._whole_trees and os.path.isdir(path):

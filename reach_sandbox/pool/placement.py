@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 from msgspec import msgpack, structs
 
 from reach_sandbox.caller import Caller
@@ -214,5 +213,5 @@ def bounds_for(asked: Limits, policy: Limits) -> Bounds:
 
 @cache
 def _default_bounds() -> Bounds:
-    memory = psutil.virtual_memory().total // 2
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
     return Bounds(timeout=3600, grace=10, memory=memory, procs=4096, cpu=None, file_size=None)

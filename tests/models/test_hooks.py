@@ -118,6 +118,7 @@ def test_cd_lasts_and_never_moves_the_workspace(world, monkeypatch):
     assert hook(world, "claude", "touch x", cwd=str(other))[0] == "ask"
     assert shell(hook(world, "claude", "ls", cwd=str(other))[1], other).stdout == f"f\n{other}\n"
     assert hook(world, "gemini", "touch x", given={"dir_path": "../other"})[0] == "deny"
+    assert hook(world, "codex", "touch x", cwd=str(other))[0] == "deny"
     assert shell(hook(world, "codex", "touch x")[1], other).returncode == 126
 
 

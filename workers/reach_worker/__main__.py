@@ -5,12 +5,17 @@ import os
 import socket
 import sys
 
-from reach_worker.spawner import Spawner
+lazy from reach_worker.spawner import Spawner
+
+# Most of what multiprocess imports is for pickles. All else must be there before a job is confined.
+sys.set_lazy_imports_filter(lambda importer, *_: str(importer).startswith("multiprocess"))
+sys.set_lazy_imports("all")
 
 control, life = map(int, sys.argv[1:3])
 # Every worker holds the life lock, so the coordinator counts as alive until its last job is dead.
 for fd in (control, life):
     os.set_inheritable(fd, False)
+spawner = Spawner(socket.socket(fileno=control), sys.argv[3])
 gc.freeze()  # so that no collection in a worker copies the pages that they all share
-Spawner(socket.socket(fileno=control), sys.argv[3]).serve()
+spawner.serve()
 os._exit(0)
