@@ -20,6 +20,7 @@ from reach_sandbox.runbooks.params import Param
 STUCK_AT = 3
 MAX_CALLS = 32
 
+_AGAIN = "\n[You have made this call twice. Call finish with your answer, or do something else.]"
 _NOTES = Param(type="list", default=[], description="Facts for later runs, each as 'topic: fact'")
 _FINISH = Tool(
     "finish",
@@ -107,7 +108,8 @@ class Loop:
             step = self._perform(step, call.arguments, is_alone)
         except ReachError as error:
             step = structs.replace(step, output=printable(f"error: {error}"), is_error=True)
-        return self._note(step)
+        answer = self._note(step)
+        return answer._replace(text=answer.text + _AGAIN * (self._calls[-2:] == [call[1:]] * 2))
 
     def _perform(self, step: Step, arguments: dict[str, Any], is_alone: bool) -> Step:
         if step.tool == _FINISH.name:
