@@ -47,6 +47,7 @@ protected:
   - ~/.password-store
   - ~/.local/share/keyrings
   - ~/.pki
+  - ~/.config/reach/fleet
   - /etc/ssh/ssh_host_*_key
   - /etc/ssl/private
   # Clouds and clusters

@@ -14,6 +14,7 @@ from msgspec import structs
 from reach_sandbox.batch import Keys
 from reach_sandbox.caller import Caller, PathLike
 from reach_sandbox.coordinator import MAX_QUEUED, Coordinator
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.keywords import Access, Options, SingleOptions, make_request
@@ -30,7 +31,6 @@ from reach_sandbox.units import parse_duration
 lazy from reach_sandbox.adapters.adapter import AdapterResult
 lazy from reach_sandbox.adapters.load import Adapters, by_name
 lazy from reach_sandbox.preview.review import Preview
-lazy from reach_sandbox.runbooks.references import suggestion
 
 
 class Reach:
@@ -160,7 +160,7 @@ class Reach:
             raise TypeError(f"{single.pop()!r} is for one command, not for many")
         template = make_request("true", cast(SingleOptions, options))
         each = (structs.replace(template, command=as_command(words)) for words in commands)
-        requests: Iterator[Request] = map(Keys(name, self.caller).give, each)
+        requests: Iterator[Request] = map(Keys(name, self.caller.directory).give, each)
         if self._asker:
             requests = self._asker.ask_lazily(requests)
         for burst in Stream(self._coordinator(), self.caller, requests):

@@ -1,10 +1,10 @@
 """Gives the items of a named batch their keys."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from msgspec import structs
 
-from reach_sandbox.caller import Caller
 from reach_sandbox.request import Request
 
 _DIGEST_LENGTH = 32
@@ -13,8 +13,8 @@ _DIGEST_LENGTH = 32
 class Keys:
     """By content, not position, so a reordered or extended batch does only what is left."""
 
-    def __init__(self, name: str | None, caller: Caller) -> None:
-        self._name, self._caller = name, caller
+    def __init__(self, name: str | None, directory: Callable[[Request], str]) -> None:
+        self._name, self._directory = name, directory
         self._seen: Counter[str] = Counter()
 
     def give(self, request: Request) -> Request:
@@ -22,7 +22,7 @@ class Keys:
             return request
         key = request.key
         if key is None:
-            digest = request.identity(self._caller.directory(request))[:_DIGEST_LENGTH]
+            digest = request.identity(self._directory(request))[:_DIGEST_LENGTH]
             self._seen[digest] += 1  # equal lines are separate jobs
             key = f"{self._name}/{digest}/{self._seen[digest]}"
         return structs.replace(request, key=key, batch=self._name)

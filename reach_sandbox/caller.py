@@ -39,28 +39,32 @@ class Caller:
         cwd: str | None = None,
         umask: int | None = None,
         kept: tuple[str, ...] = (),
+        subject: str | None = None,
+        hidden: tuple[str, ...] = (),
     ) -> None:
-        """`cwd` and `umask` are this thread's own unless given. No job can change `kept`."""
+        """`cwd` and `umask` are this thread's own unless given.
+
+        No job can change `kept`, or even read `hidden`.
+        """
         self.environ = dict(environ)
-        self.subject = user_name()
+        self.subject = subject or user_name()
         self.umask = _umask() if umask is None else umask
         self.home = home_directory(environ)
         self._state, self._kept = state, (*own_files(), *kept)
+        self._hidden = (*state.spellings, *hidden)
         self._shown: tuple[str, ...] = ()
         self.cwd = cwd or _current_directory()
         named = None if workspace is None else os.fspath(workspace)
         self.workspace = find_workspace(named, self.cwd, self.home)
         if self.workspace and os.path.commonpath([self.workspace, self.cwd]) != self.workspace:
             self.cwd = self.workspace
-        self.has_named_policy = policy is not None or bool(environ.get("REACH_POLICY"))
+        self._has_named_policy = policy is not None or bool(environ.get("REACH_POLICY"))
         self._load(policy)
 
     def _load(self, source: PathLike | Policy | None) -> None:
         policy = source if isinstance(source, Policy) else load_policy(source, self.environ)
         scene = Scene(self.cwd, self.home, self.environ, self.workspace)
-        self.judge = Judge(
-            policy, self.subject, scene, self._kept, self._state.spellings, has_namespaces
-        )
+        self.judge = Judge(policy, self.subject, scene, self._kept, self._hidden, has_namespaces)
         self.policy, self.baseline = policy, self.judge.baseline
         if self._shown:
             readable = outermost((*self.baseline.read, *filter(os.path.exists, self._shown)))
@@ -78,6 +82,11 @@ class Caller:
         self._state.create()
         save_rules(self.policy, rules, f"{self._state.locks}/policy", self.environ)
         self._load(self.policy.saves_to)
+
+    @property
+    def named_policy(self) -> str | None:
+        """None if it is whichever the user's config directory has."""
+        return self.policy.name if self._has_named_policy else None
 
     @property
     def key_space(self) -> str:

@@ -1,6 +1,8 @@
 """Text from outside, made safe to show in a terminal or on a page."""
 
 import shlex
+from collections.abc import Iterable
+lazy import difflib
 
 from reach_sandbox.effects.model import Command
 
@@ -26,3 +28,11 @@ def spelled(command: Command) -> str:
 
 def shortened(text: str, width: int = _LONGEST_COMMAND) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    names = list(known)
+    if close := difflib.get_close_matches(name[:80], names, n=1):
+        return visible(f"did you mean {close[0]}?")
+    listed = visible(shortened(", ".join(names), 200))
+    return f"use one of: {listed}" if names else "there are none"

@@ -70,7 +70,7 @@ class Consent(Struct, frozen=True):
     critical: bool = False
 
 
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, omit_defaults=True):
     command: Command
     cwd: str | None = None
     """Relative to the caller's directory."""

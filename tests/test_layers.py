@@ -10,9 +10,9 @@ ROOT = Path(__file__).parents[1]
 # A module may import from its own layer and from those before it.
 LAYERS = [
     "errors units slots agenda signals sockets",
-    "shell readings",
+    "shell",
     "effects",
-    "display policy",
+    "display policy documents readings",
     "result state request caller concealing approval outcomes denials options keywords",
     "ledger control",
     "pool",
@@ -20,6 +20,7 @@ LAYERS = [
     "stream batch batch_file mapping",
     "pages",
     "audit",
+    "fleet",
     "runbooks",
     "adapters",
     "api health",

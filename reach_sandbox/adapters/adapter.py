@@ -10,13 +10,14 @@ from msgspec import structs
 
 from reach_sandbox.adapters.outputs import PARSERS
 from reach_sandbox.caller import PathLike
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.options import Duration, make_limits
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result, Status
 from reach_sandbox.runbooks.params import Param, bind
-from reach_sandbox.runbooks.references import spell, suggestion
+from reach_sandbox.runbooks.references import spell
 from reach_sandbox.runbooks.splitting import split_words
 from reach_sandbox.runbooks.templates import CommandTemplate, Template
 

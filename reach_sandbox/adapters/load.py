@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from reach_sandbox import documents
 from reach_sandbox.adapters.adapter import CommandAdapter
 from reach_sandbox.caller import PathLike
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.rules import Origin
 from reach_sandbox.policy.yaml_nodes import Node
-from reach_sandbox.runbooks import documents
 from reach_sandbox.runbooks.load_commands import read_cwd, read_env, read_needs
 from reach_sandbox.runbooks.load_params import located, read_params
 from reach_sandbox.runbooks.load_steps import read_fields

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Iterator, Mapping
 
+from reach_sandbox import documents
 from reach_sandbox.agents.load_agent import DEFAULT_KEYS, read_agent, read_settings
 from reach_sandbox.agents.load_values import parse_version, read_mapping, read_name
 from reach_sandbox.agents.model import Agent, Config, Setting, full_name
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.load import config_directory
 from reach_sandbox.policy.rules import Origin
-from reach_sandbox.runbooks import documents
 from reach_sandbox.runbooks.graph import CycleError, Graph
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.load_steps import read_fields
 from reach_sandbox.runbooks.model import Action
-from reach_sandbox.runbooks.references import Reference, spell, suggestion
+from reach_sandbox.runbooks.references import Reference, spell
 from reach_sandbox.slots import parse_interval
 from reach_sandbox.state import home_directory
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 lazy from importlib.metadata import entry_points
 
 from reach_sandbox.agents.model import Code
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
-from reach_sandbox.runbooks.references import suggestion
 
 GROUP = "reach_sandbox.agents"
 

@@ -8,9 +8,9 @@ from msgspec import Struct
 from packaging.version import Version
 
 from reach_sandbox.agents.model import Agent, Config, full_name
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.runbooks.graph import Graph
-from reach_sandbox.runbooks.references import suggestion
 
 
 class Choice(Struct, frozen=True):

@@ -93,7 +93,7 @@ def _run_all(
     tally: Counter[Status] = Counter()
     replayed = 0
     with open_session(flags, jobs) as session:
-        keys = Keys(name, session.caller)
+        keys = Keys(name, session.caller.directory)
         answered = (session.ask(list(map(keys.give, lot))) for lot in lots)
         requests = chain.from_iterable(answered)
         stream = Stream(session.coordinator, session.caller, requests, session.lane)

@@ -47,7 +47,8 @@ def _describe(entry: Planned, secrets: tuple[str, ...]) -> list[str]:
         "asks": is_own and step.approve,
         "why": decision.verdict is not Verdict.ALLOW and decision.reason,
         "open": entry.is_open and "an allow rule may cover it once its values are known",
-        "gets": not is_denied and (describe_access(decision.grant) or "reading only"),
+        "on": step.on and f"{step.on.text}: {decision.reason}",
+        "gets": not (is_denied or step.on) and (describe_access(decision.grant) or "reading only"),
     }
     return [
         f"{'open' if entry.is_open else decision.verdict:<6} {call.slot}: {first}",

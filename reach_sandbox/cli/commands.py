@@ -37,6 +37,11 @@ COMMANDS = {
     "hook codex": "hook:codex",
     "hook gemini": "hook:gemini",
     "hook run": "hook_run:run",
+    "fleet init": "fleet_setup:init",
+    "fleet worker": "fleet_setup:worker",
+    "fleet run": "fleet:run",
+    "fleet batch": "fleet:batch",
+    "fleet status": "fleet:status",
     "policy lint": "policy.lint:lint",
     "policy test": "policy.testing:test",
     "policy diff": "policy.diff:diff",
@@ -49,11 +54,12 @@ COMMANDS = {
 GROUPS = {
     "book": "Run runbooks: steps that survive a crash, and are undone after a failure.",
     "agents": "Run agents: automation that looks at the machine, decides, and then acts.",
+    "fleet": "Run the same requests on many hosts, each under its own policy.",
     "hook": "Put the commands of Claude Code, Codex and Gemini CLI through policy and sandbox.",
     "policy": "Show what a policy lets through, and what an edit changes.",
 }
 # Whatever follows the program's name is the program's, even if it looks like an option of ours.
-TAKE_A_COMMAND = {"run", "map", "check", "submit"}
+TAKE_A_COMMAND = {"run", "map", "check", "submit", "fleet run"}
 
 
 def named_by(words: list[str]) -> str | None:

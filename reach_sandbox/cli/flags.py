@@ -31,6 +31,7 @@ Key = Annotated[
     _text("--key", metavar="KEY", help="Run at most once; after that, replay the result."),
 ]
 AdapterFiles = Annotated[list[str] | None, _text(metavar="FILE", help="Offer these as tools too.")]
+FleetFile = Annotated[str | None, _text("--config", metavar="FILE", help="Your file from init.")]
 NoInput = Annotated[bool, Option("-n", "--no-input", help="Give it no input.")]
 Line = Annotated[str | None, _text("-c", metavar="LINE", help="A shell line, in place of PROGRAM.")]
 

@@ -35,13 +35,14 @@ def complain(headline: str, *details: str) -> None:
         print(*map(visible, lines), sep="\n", file=sys.stderr, flush=True)
 
 
-def explain(result: Result, even_if_plain: bool = False) -> None:
+def explain(result: Result, even_if_plain: bool = False, where: str = "") -> None:
     """Say what the command's own output and exit code do not."""
     if result.status is Status.OK and not result.hint:
         return
     headline = (
         f"{_HEADLINES.get(result.status, result.status)}: {shortened(spelled(result.command))}"
     )
+    headline = f"{where}: {headline}" if where else headline
     if result.status is Status.OK:
         complain(headline, *result.hint.splitlines())
     elif result.status is not Status.FAILED or not result.exit_code:

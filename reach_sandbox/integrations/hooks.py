@@ -64,8 +64,7 @@ def answer(name: str, payload: bytes, setup: Setup, environ: Mapping[str, str]) 
     reason = visible(conceal(f"reach: {reason}", caller.secrets(request, decision)), keep="\n")
     if verdict is Verdict.DENY:
         return client.answer(verdict, reason, None, "")
-    named = caller.policy.name if caller.has_named_policy else None
-    options = [*setup._replace(policy=named).words(), "--project", project]
+    options = [*setup._replace(policy=caller.named_policy).words(), "--project", project]
     if verdict is Verdict.ASK:
         options += ["--approved", Approval.of(decision, caller.subject).digest]
     line, note = shlex.join([*program(), "hook", "run", *options, "--", given["command"]]), ""

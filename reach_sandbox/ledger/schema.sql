@@ -182,3 +182,18 @@ CREATE TABLE notes (
     note      TEXT NOT NULL,
     UNIQUE (workspace, topic)
 );
+
+-- On a sender: the host of each job of a fleet's batch.
+CREATE TABLE placements (
+    sender TEXT NOT NULL,
+    key    BLOB NOT NULL,
+    host   TEXT NOT NULL,
+    PRIMARY KEY (sender, key)
+) WITHOUT ROWID;
+
+-- On a host: the messages that it has taken, until well after they expire.
+CREATE TABLE messages (
+    expires REAL NOT NULL,
+    id      TEXT NOT NULL,
+    PRIMARY KEY (expires, id)
+) WITHOUT ROWID;

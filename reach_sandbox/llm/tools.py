@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from reach_sandbox.api import Reach
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.llm.shelf import Shelf
 from reach_sandbox.options import make_limits
 from reach_sandbox.request import Request
 from reach_sandbox.result import RAN, Result, Status
 from reach_sandbox.runbooks.params import Param, bind
-from reach_sandbox.runbooks.references import suggestion
 
 TIMEOUT = 300
 

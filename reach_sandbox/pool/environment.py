@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 
-from reach_sandbox.caller import Caller
+from reach_sandbox.caller import Caller, user_name
 from reach_sandbox.effects.paths import DEFAULT_PATH
 from reach_sandbox.policy.model import Grant
 from reach_sandbox.policy.readable import LOCATING_VARIABLES
@@ -48,8 +48,7 @@ def _common(caller: Caller) -> dict[bytes, bytes]:
     common = {
         "PATH": DEFAULT_PATH,
         "HOME": caller.environ.get("HOME") or caller.home,
-        "USER": caller.subject,
-        "LOGNAME": caller.subject,
+        **dict.fromkeys(("USER", "LOGNAME"), user_name()),
         **dict.fromkeys(_PAGERS, "cat"),
     }
     for name, value in caller.environ.items():

@@ -5,9 +5,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from typing import NamedTuple
 
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.readings.gauges import GAUGES, Sample
 from reach_sandbox.readings.reading import Reading
@@ -33,9 +33,7 @@ class Wish(NamedTuple):
     @classmethod
     def of(cls, gauge: str, path: str | None = None, over: str | float | None = None) -> Wish:
         if gauge not in GAUGES:
-            close = get_close_matches(gauge[:80], GAUGES, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(GAUGES)}"
-            raise ReachError(f"unknown reading {gauge[:80]!r}", hint)
+            raise ReachError(f"unknown reading {gauge[:80]!r}", suggestion(gauge, GAUGES))
         if GAUGES[gauge].of_path and not path:
             raise ReachError(f"{gauge} needs a path", f"write host.{gauge}['/var']")
         if path is not None and not GAUGES[gauge].of_path:

@@ -1,8 +1,9 @@
 """Takes one call to its result: by replay, by its probe, or as a job."""
 
+import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from msgspec import structs
 
@@ -18,8 +19,10 @@ from reach_sandbox.runbooks.clearance import Clearance
 from reach_sandbox.runbooks.host import Host
 from reach_sandbox.runbooks.journal import Journal
 from reach_sandbox.runbooks.record import Phase, StepRecord
+from reach_sandbox.runbooks.remote import Remote
 from reach_sandbox.runbooks.tasks import Task
 from reach_sandbox.runbooks.values import SETTLED
+lazy from reach_sandbox.fleet.messages import HostResult
 
 _JOBS_LISTED = 100
 _CUT_OFF = (Status.UNKNOWN, Status.CANCELLED)
@@ -35,6 +38,7 @@ class Actions:
         self.keeps: tuple[int, ...] = ()
         """The names of the locks that the run holds, and all their descriptors."""
         self.retry_failed_undo = False
+        self.remote: Remote | None = None
         self._submitted: set[Job] = set()
 
     def withdraw_queued(self) -> None:
@@ -43,7 +47,7 @@ class Actions:
                 job.cancel()
 
     def perform(self, call: Call, may_start: Callable[[], bool]) -> Task[Result]:
-        result = self._journal.earlier_result(call.slot)
+        result = yield from self._earlier_result(call)
         if result and result.status in _CUT_OFF and may_start():
             result = yield from self._settled(call, result)
         elif result and result.status in FAILURES and may_start():
@@ -66,16 +70,18 @@ class Actions:
 
     def was_done(self, call: Call, result: Result) -> Task[bool | None]:
         """What `done_if` says of a try that was cut off. None if nothing says."""
-        name = f"done:{result.id}"
-        if name not in self._journal.notes and (probe := call.probe()):
+        name = f"done:{result.id or call.slot}"
+        # A host's job has no id here, so a no about an earlier try would pass for one about this.
+        is_known = name in self._journal.notes and (result.id or self._journal.notes[name])
+        if not is_known and (probe := call.probe()):
             answer = yield from self._job(probe, key=None)
             if answer.status in (Status.OK, Status.FAILED) and answer.exit_code in (0, 1):
                 self._journal.note(name, answer.exit_code == 0)
                 self._journal.flush()
         done: bool | None = self._journal.notes.get(name)
-        if done is not None and result.status is Status.UNKNOWN:
+        if done is not None and result.status is Status.UNKNOWN and result.id:
             status = Status.OK if done else Status.SKIPPED
-            self.report(call, self._journal.history.resolve(result.id or 0, status, "done_if"))
+            self.report(call, self._journal.history.resolve(result.id, status, "done_if"))
         return done
 
     def pass_over(self, call: Call, status: Status, reason: str, hint: str = "") -> Result:
@@ -114,8 +120,22 @@ class Actions:
         )
         self._journal.show(structs.replace(record, **changes))
 
+    def _earlier_result(self, call: Call) -> Task[Result | None]:
+        earlier = self._journal.steps.get(call.slot)
+        if not (self.remote and call.step.on and earlier and earlier.began):
+            return self._journal.earlier_result(call.slot)
+        request = Request("true", key=self._key_on_host(call))
+        result = yield from self.remote.job(call.host or "", request, True, may_start=False)
+        return None if result.status is Status.SKIPPED else result
+
+    def _key_on_host(self, call: Call) -> str:
+        """With the run's start, since other workspaces and senders may use the same key."""
+        return f"{self._journal.job_key(call.slot)}@{self._journal.run.began:.6f}"
+
     def _settled(self, call: Call, result: Result) -> Task[Result | None]:
         """None if it is to run again."""
+        if call.host and cast("HostResult", result).is_offline:
+            return result
         done = yield from self.was_done(call, result)
         if done:
             reason = f"{SETTLED}, resolved by done_if"
@@ -133,7 +153,7 @@ class Actions:
             if (left := deadline - time.monotonic()) <= 0 or not may_start():
                 return result
             earlier = self._journal.steps[call.slot]
-            jobs = (*earlier.jobs, result.id or 0)[-_JOBS_LISTED:]
+            jobs = (*earlier.jobs, *filter(None, [result.id]))[-_JOBS_LISTED:]
             self.show(call, jobs=jobs, attempts=earlier.attempts + 1, reason=why(result))
             yield min(poll.every, left)
             if not may_start():
@@ -142,7 +162,9 @@ class Actions:
     def _job(self, call: Call, key: str | None) -> Task[Result]:
         journal, host = self._journal, self._host
         try:
-            request, objection = self._clearance.cleared(call)
+            request, objection = (
+                (call.request(None), "") if call.host else self._clearance.cleared(call)
+            )
         except ReachError as error:
             return Result(command="", status=Status.ERROR, reason=error.message, hint=error.hint)
         # `perform` has decided that it may run again, so it takes the key from its earlier try.
@@ -158,8 +180,12 @@ class Actions:
             locks=tuple(name for name in request.locks if name not in self.held),
             keeps=self.keeps,
         )
-        journal.flush()
         lane = self.main if key and call.phase is Phase.STEP else self.rescue
+        journal.flush(durable=bool(call.host))
+        if self.remote and call.host:
+            key = self._key_on_host(call) if key else os.urandom(16).hex()
+            request = structs.replace(request, key=key, locks=call.action.locks)
+            return (yield from self.remote.job(call.host, request, lane is self.rescue, True))
         job = host.coordinator.submit(host.caller, request, screen=False, lane=lane)
         self._submitted.add(job)
         yield job

@@ -31,6 +31,10 @@ class Call(Struct, frozen=True):
         item = self.scope["item"]
         return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=dict)
 
+    @property
+    def host(self) -> str | None:
+        return self.step.on.fill(self.scope) if self.step.on else None
+
     def for_item(self, number: int, item: object) -> Call:
         scope = {**self.scope, "item": item}
         return structs.replace(self, slot=f"{self.slot}.{number}", scope=scope)
@@ -50,7 +54,7 @@ class Call(Struct, frozen=True):
         return slot, _ITEM_NUMBER.sub(".*", slot)
 
     def request(self, directory: str | None) -> Request:
-        return request_of(self.action, self.scope, directory)
+        return request_of(self.action, self.scope, None if self.step.on else directory)
 
 
 def request_of(action: Action, scope: Scope, directory: str | None) -> Request:

@@ -28,7 +28,7 @@ class Clearance:
     def to_ask(self, entries: Iterable[Planned]) -> list[Planned]:
         """Raises if the run could not get through all of these."""
         asked = []
-        for entry in entries:
+        for entry in (entry for entry in entries if not entry.call.step.on):
             decision, slot = entry.decision, entry.call.slot
             for name in entry.request.needs.secret:
                 if name not in self._host.caller.environ and name not in entry.request.env:

@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.readings.sensors import Wish
 from reach_sandbox.runbooks import operations
 from reach_sandbox.runbooks.operations import ARITHMETIC, COMPARISONS, FUNCTIONS, truth
-from reach_sandbox.runbooks.references import Reference, Scope, look_up, member, spell, suggestion
+from reach_sandbox.runbooks.references import Reference, Scope, look_up, member, spell
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 32

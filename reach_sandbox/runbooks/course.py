@@ -49,6 +49,8 @@ class Course:
             "run": {"key": self._journal.run.key, "name": runbook.name},
             "steps": {step.id: not_run(step) for step in (*runbook.steps, *runbook.on_failure)},
         }
+        if fleet := tools.clearance.plan.fleet:
+            self._scope["labels"] = fleet.labels
         stored = self._journal.notes.get("failure")
         self._failure = Trouble(*stored) if stored else None
         """Once there is one, the run only goes backwards."""

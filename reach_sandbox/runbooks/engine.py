@@ -24,6 +24,7 @@ from reach_sandbox.runbooks.model import Runbook
 from reach_sandbox.runbooks.params import bind
 from reach_sandbox.runbooks.planning import Plan
 from reach_sandbox.runbooks.record import FINAL, Outcome, RunRecord
+from reach_sandbox.runbooks.remote import Remote
 from reach_sandbox.runbooks.run_lock import RunLock
 from reach_sandbox.runbooks.store import load_run
 from reach_sandbox.runbooks.tasks import Task, Tasks, in_thread
@@ -125,6 +126,8 @@ class Run:
         locks = LockFiles(host.coordinator.state.locks, {*self.runbook.locks} - {*self.held})
         with ExitStack() as stack:
             stack.callback(locks.release)
+            if plan.fleet:
+                actions.remote = stack.enter_context(closing(Remote(plan.fleet)))
             try:
                 if row:
                     self._wait_for(lambda: self._unsettled_job(history))
@@ -161,6 +164,8 @@ class Run:
         if self._under_way:
             course, actions = self._under_way
             course.stop()
+            if actions.remote:
+                actions.remote.stop(self._is_aborted)
             self._host.coordinator.stop(self._is_aborted, actions.main)
             if self._is_aborted:
                 self._host.coordinator.stop(True, actions.rescue)

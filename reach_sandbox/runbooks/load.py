@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 
+from reach_sandbox import documents
+from reach_sandbox.display import suggestion
 from reach_sandbox.policy.rules import Origin
 from reach_sandbox.policy.yaml_nodes import Node
-from reach_sandbox.runbooks import documents
 from reach_sandbox.runbooks.graph import CycleError, Graph
 from reach_sandbox.runbooks.load_names import Names
 from reach_sandbox.runbooks.load_params import read_params
 from reach_sandbox.runbooks.load_steps import STEP_KEYS, read_fields, read_locks, read_step
 from reach_sandbox.runbooks.model import Runbook, Step
 from reach_sandbox.runbooks.params import Param
-from reach_sandbox.runbooks.references import suggestion
 from reach_sandbox.runbooks.schedule import read_schedule
 
 MAX_STEPS = 5000

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
+from reach_sandbox.display import suggestion
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.rules import Origin
 from reach_sandbox.runbooks.graph import Graph
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.model import Action, Step
 from reach_sandbox.runbooks.params import Param
-from reach_sandbox.runbooks.references import Reference, spell, suggestion
+from reach_sandbox.runbooks.references import Reference, spell
 from reach_sandbox.runbooks.templates import Template, misplaced_list
 
 _ROOTS = ("params", "steps", "item", "run", "failure")
@@ -30,7 +31,11 @@ class Names(Struct, frozen=True):
 
     def check(self, step: Step, origins: Mapping[str, Origin]) -> None:
         place = _Place(self, step)
-        if isinstance(items := step.for_each, Template):
+        if "for_each" not in origins and "on" in origins:
+            origins = {**origins, "for_each": origins["on"]}
+        if isinstance(items := step.for_each, Template) and items.references[0][0] == "labels":
+            pass  # which only the fleet's file can check
+        elif isinstance(items, Template):
             place.check(items.references, origins["for_each"])
             if not self._may_be_list(items.references[0]):
                 hint = "name a parameter of type: list, or a step's stdout or json"
@@ -38,6 +43,8 @@ class Names(Struct, frozen=True):
         elif items:
             place.check((one for item in items for one in item.references), origins["for_each"])
         place = structs.replace(place, has_item=items is not None)
+        if step.on:
+            place.check(step.on.references, origins["on"])
         if step.when:
             place.check(step.when.references, origins["when"], whole=True)
         place.check_action(step.action, origins.get("run") or origins["sh"])

@@ -34,7 +34,7 @@ Fields = dict[str, Node]
 _LIMITS = Limits.__struct_fields__
 _PROBE_KEYS = ("run", "sh", "env", "cwd", "needs", *_LIMITS)
 ACTION_KEYS = (*_PROBE_KEYS, "lock", "locks", "retry", "poll", "repeatable", "done_if")
-STEP_KEYS = ("id", *ACTION_KEYS, "after", "when", "for_each", "capture", "approve", "undo")
+STEP_KEYS = ("id", *ACTION_KEYS, "after", "when", "for_each", "capture", "approve", "undo", "on")
 _ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
 _CAPTURES: tuple[Literal["text", "json"], ...] = ("text", "json")
 
@@ -64,6 +64,12 @@ def read_step(fields: Fields, origin: Origin, unnamed: str, above: str | None) -
                     given[key] = _question(node, name)
                 case "undo":
                     given[key] = _undo(node, action)
+                case "on" if node.is_empty:
+                    raise ReachError("on names no host", "name one, or remove it")
+                case "on":
+                    if "for_each" in fields and (node.is_list or node.is_mapping):
+                        raise ReachError("several hosts are its items", "remove for_each")
+                    given |= _hosts(node)
     return Step(id=name, action=action, **given)
 
 
@@ -181,6 +187,18 @@ def _items(node: Node) -> tuple[Template, ...] | Template:
     path = template.references[0]
     is_output = path[-1] in ("stdout", "stderr") and path[0] == "steps" and "json" not in path[2:]
     return Lines(template.text, template.parts) if is_output else template
+
+
+def _hosts(node: Node) -> dict[str, object]:
+    """Several are a loop over them."""
+    if node.is_mapping:
+        label = read_fields(node, ("label",))["label"].line()
+        items: object = Template.of(f"the label {label}", [("labels", label)])
+    elif node.is_list:
+        items = _items(node)
+    else:
+        return {"on": read_template(node)}
+    return {"for_each": items, "on": Template.parse("${item}")}
 
 
 def _question(node: Node, step: str) -> str | None:

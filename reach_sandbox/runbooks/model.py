@@ -44,6 +44,8 @@ class Step(Struct, frozen=True, kw_only=True):
     when: Condition | None = None
     for_each: tuple[Template, ...] | Template | None = None
     """The items, or a reference to a list."""
+    on: Template | None = None
+    """The host of a fleet, for its undo and its probe too."""
     capture: Literal["text", "json"] = "text"
     approve: str | None = None
     """A question for a person when its turn comes, whatever the policy says."""
@@ -62,3 +64,7 @@ class Runbook(Struct, frozen=True, kw_only=True):
     steps: tuple[Step, ...]
     on_failure: tuple[Step, ...] = ()
     schedule: Schedule | None = None
+
+    @property
+    def uses_fleet(self) -> bool:
+        return any(step.on for step in (*self.steps, *self.on_failure))

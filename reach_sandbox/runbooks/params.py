@@ -8,9 +8,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from reach_sandbox.display import shortened
+from reach_sandbox.display import shortened, suggestion
 from reach_sandbox.errors import ReachError
-from reach_sandbox.runbooks.references import suggestion
 
 Type = Literal["string", "int", "float", "bool", "list"]
 

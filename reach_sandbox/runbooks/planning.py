@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 
 from reach_sandbox.caller import Caller
 from reach_sandbox.concealing import conceal, secret_values
-from reach_sandbox.effects.model import Kind
+from reach_sandbox.effects.model import Analysis, Kind
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy.model import Decision, Grant, Verdict
+from reach_sandbox.policy.model import Decision, Grant, Risk, Verdict
 from reach_sandbox.policy.rules import CommandPattern, Keyword, Policy
 from reach_sandbox.request import Request
 from reach_sandbox.runbooks.calls import Call
@@ -20,6 +20,12 @@ from reach_sandbox.runbooks.record import Phase
 from reach_sandbox.runbooks.references import Scope
 from reach_sandbox.runbooks.templates import Template
 from reach_sandbox.runbooks.values import is_known, items_of, with_placeholders
+lazy from reach_sandbox.fleet.members import find_member
+lazy from reach_sandbox.fleet.messages import Order
+
+_LEFT_TO_THE_HOST = Decision(
+    Verdict.ALLOW, Risk.HIGH, "its host judges it when it starts", (), (), Grant(), Analysis(())
+)
 
 
 class Planned(Struct, frozen=True):
@@ -39,6 +45,7 @@ class Planned(Struct, frozen=True):
             "phase": str(call.phase),
             "slot": call.slot,
             "item": call.item,
+            "on": call.step.on and call.step.on.text,
             "after": list(call.step.after),
             "when": call.step.when and call.step.when.text,
             "approve": call.step.approve,
@@ -58,6 +65,9 @@ class Plan:
         self._scope: dict[str, object] = {"params": params}
         if key is not None:
             self._scope["run"] = {"key": key, "name": runbook.name}
+        self.fleet = find_member("sender", None, caller.environ) if runbook.uses_fleet else None
+        if self.fleet:
+            self._scope["labels"] = self.fleet.labels
         self._runbook = runbook
         self._directory: str | None = None
         texts = {name: value for name, value in params.items() if isinstance(value, str)}
@@ -115,6 +125,11 @@ class Plan:
         has_blanks = not all(is_known(reference, call.scope) for reference in references)
         scope = with_placeholders(call.scope, references) if has_blanks else call.scope
         request = structs.replace(call, scope=scope).request(self._directory)
+        if self.fleet and (on := call.step.on):
+            if all(is_known(reference, call.scope) for reference in on.references):
+                self.fleet.choose([on.fill(call.scope)])
+            Order.of(request)
+            return Planned(call, request, "", _LEFT_TO_THE_HOST, has_blanks, False)
         decision = caller.decide(request, cwd := caller.directory(request))
         if secrets := caller.secrets(request, decision):
             self.secrets = tuple(sorted({*self.secrets, *secrets}, key=len, reverse=True))

@@ -1,9 +1,8 @@
 """Paths such as `steps.build.json.tags[0]`, and the values that they lead to."""
 
-import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from reach_sandbox.display import shortened, visible
+from reach_sandbox.display import shortened, suggestion, visible
 from reach_sandbox.errors import ReachError
 
 Reference = tuple[str | int, ...]
@@ -48,11 +47,3 @@ def kind_of(value: object) -> str:
         case list() | tuple():
             return "a list"
     return "a mapping"
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    names = list(known)
-    if close := difflib.get_close_matches(name[:80], names, n=1):
-        return visible(f"did you mean {close[0]}?")
-    listed = visible(shortened(", ".join(names), 200))
-    return f"use one of: {listed}" if names else "there are none"

@@ -175,7 +175,7 @@ class Walk:
 
     def _can_be_undone(self, call: Call) -> bool:
         """An undo that the plan had to leave to its values is judged before its step starts."""
-        if not self._may_start() or self._journal.earlier_result(call.slot):
+        if call.step.on or not self._may_start() or self._journal.earlier_result(call.slot):
             return True
         for undo in call.undos():
             entry, used = self._clearance.plan.entry_for(undo), undo.action.command.references

@@ -66,7 +66,9 @@ class Backlog:
         for job, origin in self._taken.values():
             if origin not in callers:
                 try:
-                    callers[origin] = origin.caller(self._service.state)
+                    callers[origin] = origin.caller(
+                        self._service.state, self._service.caller.environ
+                    )
                 except ReachError as error:
                     callers[origin] = None
                     self._service.log(f"the old one stays in force: {error.message}", error.hint)
@@ -100,7 +102,7 @@ class Backlog:
         submission, data = self._open(row)
         origin, request = submission.origin, submission.request
         if origin not in callers:
-            callers[origin] = origin.caller(self._service.state)
+            callers[origin] = origin.caller(self._service.state, self._service.caller.environ)
         held = ExitStack()
         if data:
             file, spooled = spool([data], self._service.state)

@@ -1,7 +1,7 @@
 """Puts a job in the queue that outlives the service."""
 
 import json
-from collections.abc import MutableMapping
+from collections.abc import Mapping, MutableMapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -14,15 +14,16 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.job import Job
 from reach_sandbox.ledger import approvals, intents, queue, rows
 from reach_sandbox.ledger.database import Database
-from reach_sandbox.ledger.keys import Taken, holder, look_up
+from reach_sandbox.ledger.keys import Intent, Taken, holder, look_up
 from reach_sandbox.pool.environment import is_inherited
 from reach_sandbox.pool.lane import Lane
 from reach_sandbox.questions import Question
 from reach_sandbox.request import Request
-from reach_sandbox.result import Result
+from reach_sandbox.result import Result, Status
 from reach_sandbox.state import State
 
 MAX_INPUT = 64 << 20
+_ENQUEUE = "INSERT INTO queue VALUES (?, ?, ?, ?, ?)"
 _SETTINGS = ("HOME", "XDG_CACHE_HOME", "CARGO_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
 
 
@@ -33,10 +34,15 @@ class Origin(Struct, frozen=True):
     workspace: str | None
     cwd: str
     umask: int
-    environ: tuple[tuple[str, str], ...]
+    environ: tuple[tuple[str, str], ...] | None
+    """None for the service's own, from which a fleet's job takes the secrets that it names."""
+    subject: str | None = None
+    hidden: tuple[str, ...] = ()
 
-    def caller(self, state: State) -> Caller:
-        return Caller(self.policy, self.workspace, state, dict(self.environ), self.cwd, self.umask)
+    def caller(self, state: State, own: Mapping[str, str]) -> Caller:
+        environ = own if self.environ is None else dict(self.environ)
+        place = (self.policy, self.workspace, state, environ, self.cwd, self.umask)
+        return Caller(*place, subject=self.subject, hidden=self.hidden)
 
 
 class Submission(Struct, frozen=True):
@@ -74,7 +80,7 @@ def submit(
     job = Job(caller, request, Lane(1), lambda *_: None)
     may_start = admission.judge(job)
     with database.transaction(durable=True):
-        if earlier := _earlier(database, job):
+        if earlier := _earlier(database, job.intent):
             return Receipt(earlier)
         job.draft.id = intents.insert(database, job.intent, queue.QUEUE, takes_key=may_start)
         job.conceal()
@@ -92,6 +98,19 @@ def submit(
     return Receipt(job.draft, name)
 
 
+def enqueue(database: Database, caller: Caller, request: Request, key_file: str) -> Result:
+    """For a fleet, in its transaction. Only the service judges it, when its turn comes."""
+    intent = Intent(caller, request, caller.directory(request))
+    if earlier := _earlier(database, intent):
+        return earlier
+    number = intents.insert(database, intent, queue.QUEUE, takes_key=not request.dry_run)
+    place = (caller.named_policy, caller.workspace, caller.cwd, caller.umask)
+    origin = Origin(*place, None, caller.subject, (key_file,))
+    stored = Submission(structs.replace(request, ticket=number), origin).encode()
+    database.execute(_ENQUEUE, (number, request.priority, request.repeatable, stored, None))
+    return Result(id=number, command="", status=Status.QUEUED)
+
+
 def wake_service(state: State) -> int | None:
     """Returns its process id, if one is running."""
     if connection := sockets.connect(state.socket, 0):
@@ -100,11 +119,11 @@ def wake_service(state: State) -> int | None:
     return None
 
 
-def _earlier(database: Database, job: Job) -> Result | None:
-    found = None if job.request.dry_run else look_up(database, job.intent)
+def _earlier(database: Database, intent: Intent) -> Result | None:
+    found = None if intent.request.dry_run else look_up(database, intent)
     if found is Taken.BY_ANOTHER_REQUEST:
-        raise ReachError(*admission.key_conflict(job.request))
-    if found and (row := holder(database, job.intent)):
+        raise ReachError(*admission.key_conflict(intent.request))
+    if found and (row := holder(database, intent)):
         return structs.replace(rows.load_result(row, database.state), replayed=True)
     return None
 
@@ -121,7 +140,7 @@ def _store(database: Database, job: Job, data: bytes | None, vault: Vault | None
             )
         vault[job.draft.id or 0], stored = whole, (None, None)
     values = (job.draft.id, request.priority, request.repeatable, *stored)
-    database.execute("INSERT INTO queue VALUES (?, ?, ?, ?, ?)", values)
+    database.execute(_ENQUEUE, values)
 
 
 def _origin(job: Job) -> Origin:
@@ -132,5 +151,4 @@ def _origin(job: Job) -> Origin:
     environ = tuple(
         pair for pair in caller.environ.items() if pair[0] in wanted or is_inherited(pair[0])
     )
-    policy = caller.policy.name if caller.has_named_policy else None
-    return Origin(policy, caller.workspace, caller.cwd, caller.umask, environ)
+    return Origin(caller.named_policy, caller.workspace, caller.cwd, caller.umask, environ)
