@@ -42,6 +42,19 @@ CASES = {
 }
 
 
+# The ceiling for anything in Python: two processes that do nothing but start the programs.
+BARE = """
+import os, shlex, shutil, sys
+lines = open(sys.argv[1]).readlines()
+child = os.fork()
+program = shutil.which(lines[0].split()[0])
+for line in lines[bool(child) :: 2]:
+    argv = shlex.split(line) if "'" in line else line.split()
+    os.waitpid(os.posix_spawn(program, argv, {}), 0)
+child and os.wait()
+"""
+
+
 def empty_the_output() -> None:
     """By moving it aside: for a while after a mass deletion, ext4 is slow to make files."""
     if Path("out").exists():
@@ -64,12 +77,12 @@ def batch(name: str, jobs: int, rounds: int) -> None:
     case, runs = CASES[name], count()
     Path("../lines").write_text("".join(f"{case.line.format(n=n)}\n" for n in range(jobs)))
     Path("../argvs").write_text("".join(f"{shlex.join(case.argv(n))}\n" for n in range(jobs)))
-    mode = "writes" if case.writes else "reads"
     batch_of_lines = [REACH, "batch", "../lines", "-j2", "--policy", case.policy]
     commands: dict[str, Callable[[], list[str]]] = {
         "reach": lambda: [*batch_of_lines, "--name", f"{name}{next(runs)}"],
         "bubblewrap": lambda: ["xargs", "-a../argvs", "-P2", "-L1", *peers.bubblewrap(case.writes)],
-        "sandlock": lambda: [sys.executable, peers.__file__, "../argvs", mode],
+        "no sandbox": lambda: [sys.executable, "-c", BARE, "../argvs"],
+        "sandlock": lambda: peers.sandlock("../argvs", case.writes),
     }
     contenders = {
         who: lambda command=command: run_batch(command(), case, jobs)
@@ -95,13 +108,16 @@ def warm(name: str, jobs: int, rounds: int) -> None:
         def in_bubblewrap(argv: list[str]) -> None:
             subprocess.run([*peers.bubblewrap(case.writes), *argv], capture_output=True, check=True)
 
-        runners = {
-            "reach": in_reach,
-            "bubblewrap": in_bubblewrap,
-            "sandlock": partial(peers.in_sandlock, writes=case.writes),
-        }
+        def in_sandlock() -> float:
+            empty_the_output()
+            return float(
+                subprocess.check_output([*peers.sandlock("../argvs", case.writes), "warm"])
+            )
+
+        Path("../argvs").write_text("".join(f"{shlex.join(case.argv(n))}\n" for n in range(jobs)))
+        runners = {"reach": in_reach, "bubblewrap": in_bubblewrap}
         contenders = {who: partial(one_at_a_time, run, case, jobs) for who, run in runners.items()}
-        seconds = race(contenders, rounds)
+        seconds = race({**contenders, "sandlock": in_sandlock}, rounds)
     report(f"one warm call, {name}", seconds, lambda each: f"{each * 1000:.2f} ms")
 
 

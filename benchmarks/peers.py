@@ -1,14 +1,18 @@
 """The peers, each set up to confine a job about as reach does.
 
-As a script, `peers.py FILE reads|writes` runs the commands of a file in sandlock, two at a time.
+As a script, `peers.py FILE reads|writes [warm]` runs the commands of a file in sandlock: two at a
+time, or one by one to print the median of their seconds. That needs a Python for which sandlock is
+built, named by SANDLOCK_PYTHON.
 """
 
 import os
 import shlex
+import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from sandlock import Sandbox
+from harness import timed
 
 _SYSTEM = [path for path in ("/usr", "/bin", "/lib", "/lib64", "/etc") if os.path.exists(path)]
 
@@ -22,20 +26,29 @@ def bubblewrap(writes: bool) -> list[str]:
     ]
 
 
-def in_sandlock(argv: list[str], writes: bool) -> bytes:
+def sandlock(file: str, writes: bool) -> list[str]:
+    python = os.environ.get("SANDLOCK_PYTHON", sys.executable)
+    return [python, os.path.abspath(__file__), file, "writes" if writes else "reads"]
+
+
+def main(file: str, mode: str, warm: str = "") -> None:
+    from sandlock import Sandbox
+
     workspace = os.getcwd()
-    readable = [*_SYSTEM, os.path.dirname(workspace)]
-    sandbox = Sandbox(
-        fs_readable=readable, fs_writable=[workspace] if writes else [], cwd=workspace
-    )
-    result = sandbox.run(argv)
-    if not result.success:
-        raise RuntimeError(f"sandlock failed on {argv}: {result}")
-    return result.stdout
+    readable, writable = [*_SYSTEM, os.path.dirname(workspace)], [workspace] * (mode == "writes")
+
+    def run(argv: list[str]) -> bytes:
+        result = Sandbox(fs_readable=readable, fs_writable=writable, cwd=workspace).run(argv)
+        if not result.success:
+            raise RuntimeError(f"sandlock failed on {argv}: {result}")
+        return result.stdout
+
+    with open(file) as lines, ThreadPoolExecutor(2) as pool:
+        if warm:
+            print(statistics.median(timed(partial(run, shlex.split(line))) for line in lines))
+        else:
+            sys.stdout.buffer.writelines(pool.map(run, map(shlex.split, lines)))
 
 
 if __name__ == "__main__":
-    with open(sys.argv[1]) as lines, ThreadPoolExecutor(2) as pool:
-        writing = sys.argv[2] == "writes"
-        outputs = pool.map(lambda line: in_sandlock(shlex.split(line), writing), lines)
-        sys.stdout.buffer.writelines(outputs)
+    main(*sys.argv[1:])
