@@ -46,11 +46,12 @@ CASES = {
 BARE = """
 import os, shlex, shutil, sys
 lines = open(sys.argv[1]).readlines()
+environ = {name: os.environ[name] for name in os.environ if name.startswith(("LANG", "LC_"))}
 child = os.fork()
 program = shutil.which(lines[0].split()[0])
 for line in lines[bool(child) :: 2]:
     argv = shlex.split(line) if "'" in line else line.split()
-    os.waitpid(os.posix_spawn(program, argv, {}), 0)
+    os.waitpid(os.posix_spawn(program, argv, environ), 0)
 child and os.wait()
 """
 
