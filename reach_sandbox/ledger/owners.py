@@ -62,8 +62,9 @@ def _is_alive(database: Database, name: str) -> bool:
 def _settle(database: Database, owner: sqlite3.Row, folder: Path) -> None:
     notes_hold = owner["boot"] == _boot() and (folder / "life").exists()
     begun: dict[Attempt, Outcome | None] = {}
-    for note in folder.glob("*.note"):
-        begun |= read_note(str(note))
+    for note in map(read_note, map(str, folder.glob("*.note"))):
+        begun |= note or {}
+        notes_hold &= note is not None
     unfinished = database.execute(
         # A sealed job was finished. To settle it again would seal whatever was done to it since.
         f"SELECT * FROM jobs WHERE id > ? AND owner = ? AND ({trail.LATEST_SEAL}) IS NULL",

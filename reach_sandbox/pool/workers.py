@@ -83,7 +83,7 @@ class Workers[T]:
         except EOFError:
             self._bury(cell)
             note = read_note(note_path(self._folder, cell.number))
-            report = note.get(cell.attempt) or Lost(began=cell.attempt in note)
+            report = (note or {}).get(cell.attempt) or Lost(note is None or cell.attempt in note)
         else:
             if isinstance(report, Started):
                 return None if cell.job is None else (cell.job, report)

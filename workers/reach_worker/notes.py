@@ -61,13 +61,19 @@ class Note:
         self._offset += _LENGTH + len(entry)
 
 
-def read_note(path: str) -> dict[Attempt, Outcome | None]:
-    """The attempts that a dead cell began, each with its outcome if it got that far."""
+def read_note(path: str) -> dict[Attempt, Outcome | None] | None:
+    """The attempts that a dead cell began, each with its outcome if it got that far.
+
+    None if it is damaged, as after a power cut: then any job may have begun.
+    """
     begun: dict[Attempt, Outcome | None] = {}
     with suppress(FileNotFoundError):
         rest = memoryview(Path(path).read_bytes())
         while size := int.from_bytes(rest[:_LENGTH]):
             entry, rest = rest[_LENGTH : _LENGTH + size], rest[_LENGTH + size :]
-            attempt, outcome = msgpack.decode(entry, type=tuple[Attempt, Outcome | None])
+            try:
+                attempt, outcome = msgpack.decode(entry, type=tuple[Attempt, Outcome | None])
+            except ValueError:
+                return None
             begun[attempt] = outcome
     return begun
