@@ -36,11 +36,11 @@ class Crew:
         self.store = Store(state, roster.config.identity)
         self._shifts: dict[str, Shift] = {}
         self._due: set[str] = set()
-        self._elsewhere: set[str] = set()
-        """Their last tick found them busy, so their state is not this round's."""
         self._resting: dict[str, tuple[int, float]] = {}
         """The newest message that an agent has left, and when to look at it again."""
         self._newest: dict[str, int] = {}
+        self._attended: set[str] = set()
+        """Whose mail is ours to handle: the chosen, and whom their messages have reached."""
         self._is_stopping = False
         self.follow(roster)
 
@@ -48,7 +48,7 @@ class Crew:
         """A turn that has begun goes on as it was."""
         self.roster = roster
         self._due &= roster.agents.keys()
-        self._attended = {agent.name for agent in roster.chosen}
+        self._attended |= {agent.name for agent in roster.chosen}
         self._resting.clear()
 
     @property
@@ -56,8 +56,9 @@ class Crew:
         return not (self._shifts or self._due)
 
     def tick(self, agents: Iterable[Agent]) -> None:
+        """One that is handling a message takes its tick after that."""
         for agent in agents:
-            if agent.name in self._shifts:
+            if (shift := self._shifts.get(agent.name)) and shift.is_tick and not shift.has_ended:
                 self._report(unrecorded(agent.name, Outcome.BUSY, "its last turn goes on"), None)
             else:
                 self._due.add(agent.name)
@@ -107,11 +108,6 @@ class Crew:
     def _start(self, agent: Agent, newest: int) -> None:
         name, is_tick = agent.name, agent.name in self._due
         self._due.discard(name)
-        if is_tick and (busy := self._elsewhere.intersection(agent.dependencies)):
-            self._elsewhere.add(name)
-            self._report(unrecorded(name, Outcome.BUSY, f"it depends on {min(busy)}"), None)
-            self._wake()
-            return
         self._newest[name] = newest
         self._shifts[name] = Shift(Desk(self._make_host(), self.roster, agent), is_tick, self._wake)
         if self._is_stopping:  # a signal has come in between
@@ -119,13 +115,20 @@ class Crew:
 
     def _collect(self, name: str, shift: Shift) -> None:
         del self._shifts[name]
-        self._elsewhere.discard(name)
         if shift.rest:
             self._resting[name] = self._newest[name], time.monotonic() + shift.rest
         for turn in shift.turns:
-            if turn.outcome is Outcome.BUSY:
-                self._elsewhere.add(name)
             if turn.outcome is Outcome.QUEUED:
                 self._attended.add(turn.agent)
             else:
                 self._report(turn, shift.desk.main_result if turn.jobs else None)
+            if turn.outcome is Outcome.BUSY:
+                self._pass_over_dependents(name)
+
+    def _pass_over_dependents(self, busy: str) -> None:
+        """Of one that was busy elsewhere, since its state is not this round's."""
+        for name, agent in self.roster.agents.items():
+            if name in self._due and busy in agent.dependencies:
+                self._due.remove(name)
+                self._report(unrecorded(name, Outcome.BUSY, f"it depends on {busy}"), None)
+                self._pass_over_dependents(name)

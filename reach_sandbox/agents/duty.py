@@ -9,11 +9,12 @@ from msgspec import structs
 from reach_sandbox.agenda import Timing, take_turn
 from reach_sandbox.agents.crew import Crew, Report
 from reach_sandbox.agents.model import Agent
-from reach_sandbox.agents.record import TROUBLE
+from reach_sandbox.agents.record import TROUBLE, Turn
 from reach_sandbox.agents.registry import Roster
 from reach_sandbox.caller import Caller
 from reach_sandbox.errors import ReachError
 from reach_sandbox.ledger import progress
+from reach_sandbox.result import Result
 from reach_sandbox.runbooks.engine import Host
 from reach_sandbox.service.exposition import Metric, Sample
 from reach_sandbox.service.loop import Service
@@ -35,7 +36,8 @@ class Agents:
         report: Report,
     ) -> None:
         self._service, self._load, self._make_host = service, load, make_host
-        self._crew = Crew(service.state, load(), self._host, report, service.wake)
+        self._report = report
+        self._crew = Crew(service.state, load(), self._host, self._tell, service.wake)
         self._loaded = self._last_seen = self._stamp()
         self._next_look = 0.0
         self._keeping: tuple[object, Caller] | None = None
@@ -52,11 +54,12 @@ class Agents:
         return min(self._crew.tend() or _LOOK_EVERY, self._next_look - time.monotonic())
 
     def reload(self) -> None:
-        self._loaded = self._last_seen = self._stamp()
+        self._loaded = self._last_seen = before = self._stamp()
         roster = self._load()
         if roster.config.identity != self._crew.roster.config.identity:
             raise ReachError("the agents file has another name: or place", "restart to take it up")
         self._crew.follow(roster)
+        self._loaded = {path: before.get(path, stamp) for path, stamp in self._stamp().items()}
         self._seen = {name: seen for name, seen in self._seen.items() if name in roster.agents}
 
     def close(self) -> None:
@@ -74,6 +77,13 @@ class Agents:
             yield _ERROR(standing.outcome in TROUBLE, agent=name)
             yield _MAIL(self._crew.store.waiting(name), agent=name)
             yield _SUCCESS(standing.succeeded or 0, agent=name)
+
+    def _tell(self, turn: Turn, result: Result | None) -> None:
+        """A log on a full disk must not hold up the agents: one of them may be there for that."""
+        try:
+            self._report(turn, result)
+        except OSError as error:
+            self._service.log(f"cannot report the turn of {turn.agent}: {error.strerror}")
 
     def _host(self) -> Host:
         host, files = self._make_host(), self._crew.roster.config.files
@@ -108,9 +118,13 @@ class Agents:
             else:
                 self._service.log(f"reloaded {self._crew.roster.config.path}")
 
-    def _stamp(self) -> object:
-        try:
-            status = os.stat(self._crew.roster.config.path)
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_ctime_ns
+    def _stamp(self) -> dict[str, object]:
+        return {path: _version_of(path) for path in self._crew.roster.config.documents}
+
+
+def _version_of(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -18,6 +18,8 @@ class Link:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._turnstile = RLock()
+        self._unanswered = 0
+        """A signal can end a wait, and that reply must not pass for the next one."""
         self.briefing = json.loads(self._replies.readline())
         self.memory: dict[str, Any] = self.briefing["memory"]
         self._saved = _encoded(self.memory)
@@ -28,8 +30,12 @@ class Link:
             raise ReachError(f"an agent cannot pass on more than {MAX_LINE >> 20} MiB at once")
         with self._turnstile:
             self._requests.write(line.encode() + b"\n")
+            self._unanswered += 1
             self._requests.flush()
-            reply = json.loads(self._replies.readline())
+            while self._unanswered:
+                answer = self._replies.readline()
+                self._unanswered -= 1
+        reply = json.loads(answer)
         if "error" in reply:
             raise ReachError(*reply["error"])
         return reply["value"]

@@ -14,7 +14,6 @@ from reach_sandbox.policy.rules import Origin
 from reach_sandbox.runbooks.graph import CycleError, Graph
 from reach_sandbox.runbooks.load_params import located
 from reach_sandbox.runbooks.load_steps import read_fields
-from reach_sandbox.runbooks.model import Action
 from reach_sandbox.runbooks.references import Reference, spell
 from reach_sandbox.slots import parse_interval
 from reach_sandbox.state import home_directory
@@ -92,10 +91,7 @@ def _check_links(agents: tuple[Agent, ...]) -> None:
 def _references(agent: Agent) -> Iterator[Reference]:
     for condition in filter(None, (agent.when, *(each.condition for each in agent.triggers))):
         yield from condition.references
-    for template in agent.params.values():
-        yield from template.references
-    if isinstance(agent.work, Action):
-        yield from agent.work.command.references
+    yield from agent.placeholders()
 
 
 def _check_reference(agent: Agent, reference: Reference) -> None:

@@ -43,7 +43,6 @@ def find_code(module: str, name: str, directory: str | None) -> Code:
 
 
 def installed_plugins() -> list[Plugin]:
-
     return sorted(
         Plugin(point.name, point.dist.name, point.dist.version, f"{point.module}:{point.attr}")
         for point in entry_points(group=GROUP)

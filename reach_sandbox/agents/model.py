@@ -1,5 +1,6 @@
 """Agents as they were written, checked and not yet chosen."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from reach_sandbox.policy.rules import Origin
 from reach_sandbox.request import IfBusy
 from reach_sandbox.runbooks.conditions import Condition
 from reach_sandbox.runbooks.model import Action, Runbook
+from reach_sandbox.runbooks.references import Reference
 from reach_sandbox.runbooks.text_template import Template
 from reach_sandbox.slots import Cadence, Interval
 
@@ -65,6 +67,16 @@ class Agent(Struct, frozen=True, kw_only=True):
     def namespace(self) -> str:
         return self.name.rpartition("/")[0] or DEFAULT_NAMESPACE
 
+    @property
+    def fills_in_message(self) -> bool:
+        return any(root in ("message", "state") for root, *_ in self.placeholders())
+
+    def placeholders(self) -> Iterator[Reference]:
+        for template in self.params.values():
+            yield from template.references
+        if isinstance(self.work, Action):
+            yield from self.work.command.references
+
     def full(self, name: str) -> str:
         """Of an agent or an event that this one names."""
         return full_name(name, self.namespace)
@@ -85,11 +97,16 @@ class Config(Struct, frozen=True, kw_only=True):
         return f"agents:{self.identity}"
 
     @property
+    def documents(self) -> set[str]:
+        """The files that were read to make it."""
+        books = (agent.work.path for agent in self.agents if isinstance(agent.work, Runbook))
+        return {self.path, *books}
+
+    @property
     def files(self) -> tuple[str, ...]:
         """Whoever can write one of these decides what an agent does with its grant."""
         homes = (agent.code.home for agent in self.agents if agent.code)
-        books = (agent.work.path for agent in self.agents if isinstance(agent.work, Runbook))
-        return tuple(sorted({self.path, *homes, *books}))
+        return tuple(sorted({*self.documents, *homes}))
 
 
 def full_name(name: str, namespace: str = DEFAULT_NAMESPACE) -> str:

@@ -1,6 +1,7 @@
 """What an agent's process can say: a line of JSON each. `link.py` is its end."""
 
 import json
+import math
 from typing import Any, Literal
 
 from msgspec import Struct, convert
@@ -72,7 +73,7 @@ def decode(line: bytes) -> Said:
 def parse_data(text: str | bytes) -> Any:
     """JSON that is sure to survive the ledger and every conversion on its way."""
     try:
-        level = [data := json.loads(text, parse_constant=int)]
+        level = [data := json.loads(text, parse_constant=_finite, parse_float=_finite)]
     except (ValueError, RecursionError) as error:
         raise ReachError(f"that is not JSON: {error}") from None
     for _ in range(DEEPEST):
@@ -81,3 +82,9 @@ def parse_data(text: str | bytes) -> Any:
         if not level:
             return data
     raise ReachError(f"the data is nested more than {DEEPEST} deep")
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:80]} is not a finite number")
+    return number

@@ -56,6 +56,8 @@ class Turn(Struct, kw_only=True):
     jobs: list[int] = []
     run: str | None = None
     """The key of its runbook's run."""
+    setbacks: int = 0
+    """How often the agent has been unable to take its message."""
     arrived: float
     began: float | None = None
     """None as long as nothing was started for it."""
@@ -63,6 +65,16 @@ class Turn(Struct, kw_only=True):
 
     def end_as(self, outcome: Outcome, reason: str = "", hint: str = "") -> None:
         self.outcome, self.reason, self.hint = outcome, reason, hint
+
+    def requeued(self) -> Turn:
+        """Its message, back in the same place in the mailbox."""
+        return Turn(
+            id=self.id,
+            agent=self.agent,
+            message=self.message,
+            arrived=self.arrived,
+            setbacks=self.setbacks + (self.outcome in FAILURES),
+        )
 
     @property
     def duration_s(self) -> float:

@@ -5,10 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from msgspec import structs
-
 from reach_sandbox.agents.desk import Desk
-from reach_sandbox.agents.record import TROUBLE, Outcome, Standing, Turn
+from reach_sandbox.agents.record import FAILURES, TROUBLE, Outcome, Standing, Turn
 from reach_sandbox.agents.store import Store
 from reach_sandbox.agents.work import do_work, resume_run
 from reach_sandbox.errors import ReachError
@@ -19,12 +17,11 @@ from reach_sandbox.units import format_duration
 
 _LOOK_EVERY = 0.02
 _TRY_AGAIN = 60.0
-_KEEP_THE_MESSAGE = (Outcome.UNHEALTHY, Outcome.REFUSED, Outcome.CANCELLED)
 
 
 class Shift:
     def __init__(self, desk: Desk, is_tick: bool, on_end: Callable[[], None]) -> None:
-        self.desk, self._agent, self._is_tick = desk, desk.agent, is_tick
+        self.desk, self._agent, self.is_tick = desk, desk.agent, is_tick
         self.began, self.has_ended = time.monotonic(), False
         self.turns: list[Turn] = []
         """Its own, and those that it has posted."""
@@ -49,7 +46,7 @@ class Shift:
         own = stack.enter_context(closing(RunLock(state, config.space, name)))
         locks = LockFiles(state.locks, self._agent.locks)
         stack.callback(locks.release)
-        if self._is_tick and not own.take():
+        if self.is_tick and not own.take():
             self.turns = [unrecorded(name, Outcome.BUSY, "another process is running it")]
             return
         if not self._wait_for(own.take):
@@ -66,13 +63,13 @@ class Shift:
                 turn.end_as(Outcome.FAILED, *_explained(error))
             if desk.stopping.is_set() and turn.outcome is Outcome.FAILED:
                 turn.end_as(Outcome.CANCELLED, turn.reason)
-            self._finish(standing, turn.outcome in _KEEP_THE_MESSAGE and not desk.has_acted)
+            self._finish(standing, self._may_go_back(turn.outcome))
         elif store.waiting(name):
             self.rest = cooling
 
     def _next_turn(self, cooling: float) -> Turn | None:
         store, name = self.desk.store, self._agent.name
-        tick = Turn(agent=name, arrived=time.time()) if self._is_tick else None
+        tick = Turn(agent=name, arrived=time.time()) if self.is_tick else None
         if turn := tick or store.next_mail(name, letters=not cooling):
             turn.outcome, turn.version = Outcome.PROCESSING, str(self._agent.version)
             with store.database.transaction(durable=False):
@@ -91,7 +88,7 @@ class Shift:
         desk, agent, turn = self.desk, self._agent, self.desk.turn
         if not turn.run and (ending := self._reason_to_pass(cooling)):
             return turn.end_as(*ending)
-        if agent.if_busy == "skip" and self._is_tick and (taken := locks.take()):
+        if agent.if_busy == "skip" and self.is_tick and (taken := locks.take()):
             return turn.end_as(Outcome.BUSY, f"the lock {taken} is taken")
         if not self._wait_for(lambda: locks.take() is None):
             outcome = Outcome.PROCESSING if turn.run else Outcome.CANCELLED
@@ -123,21 +120,32 @@ class Shift:
                 return Outcome.SKIPPED, f"not so: {texts or 'it has that trigger'}"
         return None
 
+    def _may_go_back(self, outcome: Outcome) -> bool:
+        """A message that may itself be what was refused would hold up all those behind it."""
+        if self.desk.has_acted:
+            return False
+        if outcome is Outcome.REFUSED:
+            return not self._agent.fills_in_message
+        return outcome in (Outcome.UNHEALTHY, Outcome.CANCELLED)
+
     def _finish(self, standing: Standing, keeps_message: bool) -> None:
         store, turn = self.desk.store, self.desk.turn
         self.turns.append(turn)
         if turn.outcome is Outcome.PROCESSING:
             return
         turn.ended = time.time()
+        goes_back = keeps_message and turn.message
+        # Only its first setback is told, or two that watch each other would never stop.
+        is_news = not (goes_back and turn.setbacks and turn.outcome in FAILURES)
         with store.database.transaction(durable=True):
-            if keeps_message and turn.message:
-                fields = ("id", "agent", "message", "arrived")
-                store.save(Turn(**{name: structs.asdict(turn)[name] for name in fields}))
+            if goes_back:
+                store.save(turn.requeued())
                 turn.id, self.rest = None, _TRY_AGAIN * (turn.outcome in TROUBLE)
             store.save(turn)
             standing.count(turn)
             store.keep(turn.agent, "standing", standing)
-            self.turns += self.desk.deliver()
+            if is_news:
+                self.turns += self.desk.deliver()
 
     def _wait_for(self, succeeds: Callable[[], bool]) -> bool:
         while not succeeds():

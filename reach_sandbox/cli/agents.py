@@ -100,13 +100,11 @@ def send(
 
 
 def agents_duty(service: Service, choice: ChoiceFlags, flags: SessionFlags) -> Duty:
-
     make_host, report = partial(host_for, service, flags), partial(_report, flags.json)
     return Agents(service, lambda: choice.roster().decided(), make_host, report)
 
 
 def _keep_running(flags: AgentFlags) -> int:
-
     here = ambient()
     service = Service(here.state, partial(here.caller, flags.policy, flags.workspace), complain)
     try:
@@ -119,7 +117,6 @@ def _keep_running(flags: AgentFlags) -> int:
 
 
 def _run_once(flags: AgentFlags) -> int:
-
     roster, outcomes, bell = flags.roster().decided(), set[Outcome](), SimpleQueue[None]()
 
     def report(turn: Turn, result: Result | None) -> None:
@@ -141,9 +138,9 @@ def _run_once(flags: AgentFlags) -> int:
         complain("no agent had a tick or a message to take")
     if session.signalled:
         return 128 + session.signalled
-    return (
-        exits.NOT_ALL_WELL if outcomes & TROUBLE else exits.TRY_AGAIN * (Outcome.BUSY in outcomes)
-    )
+    if outcomes & TROUBLE:
+        return exits.NOT_ALL_WELL
+    return exits.TRY_AGAIN if Outcome.BUSY in outcomes else 0
 
 
 def _report(as_json: bool, turn: Turn, result: Result | None) -> None:
@@ -159,10 +156,11 @@ def _report(as_json: bool, turn: Turn, result: Result | None) -> None:
 
 
 def describe(turn: Turn) -> str:
-    cause = ""
+    line = f"{turn.agent}: {turn.outcome}"
     if message := turn.message:
-        cause = f" on {message.event or 'a message'}" + f" from {message.sender}" * bool(
-            message.sender
-        )
-    took = f" in {format_duration(turn.duration_s)}" * bool(turn.duration_s)
-    return f"{turn.agent}: {turn.outcome}{cause}{took}" + f": {turn.reason}" * bool(turn.reason)
+        line += f" on {message.event or 'a message'}"
+        if message.sender:
+            line += f" from {message.sender}"
+    if turn.duration_s:
+        line += f" in {format_duration(turn.duration_s)}"
+    return f"{line}: {turn.reason}" if turn.reason else line

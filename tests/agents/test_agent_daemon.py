@@ -132,3 +132,45 @@ def test_a_lock_is_shared_with_other_jobs(ops, world):
     assert b'"busy"' in process.stdout.readline()
     world.write("go", "")
     assert (holder.wait(30), process.wait(30)) == (0, 75) and ops.log == ["held", "free", "waits"]
+
+
+def test_an_edited_runbook_is_taken_up_even_if_the_log_is_on_a_full_disk(ops, world):
+    world.write("../ops/book.yaml", "steps: [{sh: echo old >> log}]")
+    ops.write(agents("  - {name: a, runbook: book.yaml}\n", said("b", "dependencies: a")))
+    with open("/dev/full", "wb") as full:
+        daemon = ops.start(*DAEMON, stdout=full)
+    ops.await_line("b")
+    world.write("../ops/book.yaml", "steps: [{sh: echo new >> log}]")
+    assert any(b"reloaded" in line for line in daemon.stderr)
+    ops.send("a")
+    ops.await_line("new")
+    stop(daemon)
+    assert ops.log == ["old", "b", "new"]
+
+
+def test_a_tick_that_comes_during_a_message_is_taken_after_it(ops, world):
+    body = 'def execute(self, state): note("mail" if self.message else "tick"); wait_for("go")'
+    ops.write(agents(agent("a", "A", "schedule: never"), said("b", "schedule: never")), A=body)
+    ops.send("a")
+    daemon = ops.start(*DAEMON)
+    ops.await_line("mail")
+    ops.write(agents(agent("a", "A"), said("b")))
+    daemon.send_signal(signal.SIGHUP)
+    ops.await_line("b")
+    world.write("go", "")
+    ops.await_line("tick")
+    assert stop(daemon) == 0 and ops.log == ["mail", "b", "tick"]
+
+
+def test_a_dependency_that_was_busy_once_holds_back_no_later_tick(ops, world):
+    line = "echo held >> log; until [ -e go ]; do sleep .01; done"
+    holder = world.start("run", *CONFINED, "--lock", "x", "-c", line)
+    ops.await_line("held")
+    ops.write(agents(said("a", "lock: x, if_busy: skip")))
+    daemon = ops.start(*DAEMON)
+    assert b'"busy"' in daemon.stdout.readline()
+    world.write("go", "")
+    ops.write(agents(said("a"), said("b", "dependencies: a")))
+    daemon.send_signal(signal.SIGHUP)
+    ops.await_line("b")
+    assert (holder.wait(30), stop(daemon)) == (0, 0) and ops.log == ["held", "b"]

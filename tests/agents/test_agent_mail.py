@@ -45,6 +45,7 @@ def test_an_unknown_addressee_is_an_error(ops):
     assert b"no agent is named" in ops.command("send", "alret").stderr
     assert b"disabled" in ops.command("send", "off").stderr
     assert b"not JSON" in ops.command("send", "alert", "{").stderr
+    assert b"not a finite number" in ops.command("send", "alert", "1e999").stderr
 
 
 @pytest.mark.parametrize(("used", "fires"), [(79.99999999999999, True), (79.9, False), (81, True)])
@@ -139,3 +140,34 @@ def test_a_full_mailbox_refuses_and_says_so(ops):
     )
     assert "at most 1000 messages" in ops.run()[0]["reason"]
     assert b"mailbox of a is full" in ops.command("send", "a").stderr
+
+
+def test_a_message_whose_command_is_refused_holds_up_no_other(ops, world):
+    ops.write(f"agents: [{{name: a, run: 'cat ${{message.data}}', {QUIET}}}]")
+    world.write("notes", "")
+    ops.send("a", '"/etc/shadow"'), ops.send("a", '"notes"')
+    assert ops.outcomes() == [("a", "refused"), ("a", "executed")]
+
+
+def test_two_that_keep_their_mail_and_watch_each_other_fail_come_to_rest(ops):
+    ops.write(
+        agents(agent("a", "A", "triggers: b.failed"), agent("b", "A", "triggers: a.failed")),
+        A="def is_healthy(self): return False",
+    )
+    ops.send("a")
+    assert ops.outcomes() == [(name, "unhealthy") for name in "aba"]
+
+
+def test_a_reply_that_a_signal_cut_off_does_not_pass_for_the_next(ops):
+    body = """
+    def execute(self, state):
+        import signal
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        try:
+            self.run("sleep 0.3; echo first")
+        except KeyboardInterrupt:
+            return self.run("echo second").stdout
+    """
+    ops.write(agents(agent("a", "A")), A=body)
+    assert ops.run()[0]["result"] == "second\n"
