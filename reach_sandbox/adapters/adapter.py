@@ -1,6 +1,5 @@
 """One command with places for checked values."""
 
-import codecs
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -62,7 +61,7 @@ class CommandAdapter:
         if isinstance(args, str):
             raise ReachError(f"the args of {name} must be a list of words")
         try:
-            codecs.lookup(encoding)
+            "".encode(encoding)  # unlike a look-up, this refuses hex and the like
         except LookupError:
             raise ReachError(f"unknown encoding {encoding[:80]!r}") from None
         if isinstance(parse_output, str) and parse_output not in PARSERS:
@@ -107,9 +106,11 @@ class CommandAdapter:
         )
         if finished.ok and is_parsed:
             try:
-                if result.stdout_path:
+                # Where the rest could not be kept, nothing tells which stream was cut.
+                if result.stdout_path or (result.truncated and not result.stderr_path):
                     raise ReachError("it is longer than 1 MiB")
-                finished.data = self.parse_output(result.stdout_bytes.decode(self.encoding))
+                text = result.stdout_bytes.decode(self.encoding)
+                finished.data = self.parse_output(text.removeprefix("\N{BYTE ORDER MARK}"))
             except Exception as error:
                 finished.status = Status.FAILED
                 finished.reason = f"it ran, but its output cannot be parsed: {error}"

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from reach_sandbox import CommandAdapter, Reach, ReachError
-from reach_sandbox.adapters.outputs import parse_json, parse_table
+from reach_sandbox.adapters.outputs import parse_json, parse_json_lines
+from reach_sandbox.adapters.tables import parse_table
 
 FILE = """
 adapters:
@@ -87,6 +88,7 @@ def test_environment_directory_encoding_timeout_and_own_parsers(world):
         ({"command": "ls | wc"}, r"\|"),
         ({"args": ["${params.n}"], "params": {"n": {"maximum": 1}}}, "no 'maximum'"),
         ({"encoding": "klingon"}, "unknown encoding"),
+        ({"encoding": "hex"}, "unknown encoding"),
     ],
 )
 def test_a_bad_adapter_is_refused_when_it_is_made(options, cause):
@@ -100,6 +102,16 @@ def test_json_is_found_amid_logs_and_never_guessed():
     for text in ('{"a": 1}\n{"a": 2}', '[\n{"a": 1}\n,\n{"a', '{"a": \n[1]\n', logs):
         with pytest.raises(ReachError):
             parse_json(text)
+
+
+def test_no_json_value_is_dropped_in_silence(world):
+    assert parse_json_lines('"a"\n[true]\n 3\n') == ["a", [True], 3]
+    for text in ('{"a": 1}\n[{"b": 2', '{"a": 1}{"b": 2}\n{"c": 3}', "no JSON"):
+        with pytest.raises(ReachError):
+            parse_json_lines(text)
+    world.write("marked", "\ufeff{}\n[]\n")
+    (result,) = execute([CommandAdapter("a", "cat marked", parse_output="jsonl")], ("a", {}))
+    assert result.data == [{}, []]
 
 
 def test_tables_of_real_programs(world):
@@ -116,3 +128,53 @@ def test_table_cells_may_be_empty_or_hold_spaces():
     row = {"CONTAINER ID": "0123456789ab", "STATUS": "Up 2 hours", "PORTS": "", "NAMES": "web"}
     assert parse_table(text) == [row] and parse_table("") == []
     assert parse_table("a\tb c\n1 2\t\n") == [{"a": "1 2", "b c": ""}]
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "row"),
+    [
+        (
+            "Send-Q Local Address:Port Peer Address:Port",
+            "128          0.0.0.0:2024      0.0.0.0:*",
+            {
+                "Send-Q": "128",
+                "Local Address:Port": "0.0.0.0:2024",
+                "Peer Address:Port": "0.0.0.0:*",
+            },
+        ),
+        (
+            "State  Peer Address:Port Process",
+            "ESTAB     127.0.0.1:34658",
+            {"State": "ESTAB", "Peer Address:Port": "127.0.0.1:34658", "Process": ""},
+        ),
+        (
+            "PROC LAST-LOGIN GECOS",
+            "   1            root",
+            {"PROC": "1", "LAST-LOGIN": "", "GECOS": "root"},
+        ),
+        (
+            "TAG   CREATED AT",
+            "v1    2027-01-08 10:00",
+            {"TAG": "v1", "CREATED AT": "2027-01-08 10:00"},
+        ),
+        (
+            "USER       PID CMD",
+            "root       123 sh a",
+            {"USER": "root", "PID": "123", "CMD": "sh a"},
+        ),
+    ],
+)
+def test_a_space_in_a_heading_parts_columns_or_words(heading, line, row):
+    assert parse_table(f"{heading}\n{line}\n") == [row]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "STAT                  STARTED CMD\nS<Ll Fri Jan  8 03:45:01 2027 init\n",
+        "major minor  #blocks  name\n 254        0  268435456 vda\n",
+    ],
+)
+def test_a_value_that_could_belong_to_either_column_is_an_error(text):
+    with pytest.raises(ReachError):
+        parse_table(text)
