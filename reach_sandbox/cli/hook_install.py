@@ -33,8 +33,9 @@ def install(
     names = clients or [name for name, file in files.items() if file.parent.is_dir()]
     if not names or not set(names) <= set(CLIENTS) or (settings and len(clients or ()) != 1):
         raise ReachError("name a client", f"one of: {', '.join(CLIENTS)}")
-    if policy and not remove:
-        policy = here.caller(policy, None).policy.name  # checked, and by its whole path
+    if (policy or workspace) and not remove:
+        caller = here.caller(policy, workspace)  # a mistake in either would block every command
+        policy = policy and caller.policy.name
     setup = Setup(policy, workspace and os.path.realpath(workspace), on_ask)
     for name in names:
         file = Path(settings or files[name])

@@ -21,13 +21,15 @@ class Client(NamedTuple):
     timeout: int
     can_ask: bool = False
     keeps_directory: bool = False
+    above_home_variable: str = ""
 
     def project(self, environ: Mapping[str, str], cwd: str) -> str:
         """Where the session began. The model chooses `cwd`; Codex starts a hook in the project."""
         return environ.get(self.project_variable, cwd) if self.project_variable else os.getcwd()
 
     def home(self, environ: Mapping[str, str]) -> str:
-        return environ.get(self.home_variable) or f"{home_directory(environ)}/{self.folder}"
+        above = environ.get(self.above_home_variable) or home_directory(environ)
+        return environ.get(self.home_variable) or f"{above}/{self.folder}"
 
 
 def _for_claude(verdict: str, reason: str, changed: Answer | None, note: str) -> Answer:
@@ -68,6 +70,7 @@ CLIENTS = {
         *("BeforeTool", ("run_shell_command",), _for_gemini, "GEMINI_PROJECT_DIR"),
         *("", ".gemini", "settings.json"),
         timeout=60_000,
+        above_home_variable="GEMINI_CLI_HOME",
     ),
 }
 

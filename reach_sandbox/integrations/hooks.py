@@ -39,7 +39,10 @@ class Setup(NamedTuple):
 
     def caller(self, project: str, environ: Mapping[str, str], umask: int | None = None) -> Caller:
         project, state = os.path.realpath(project), State.find(environ)
-        kept = tuple(f"{self.workspace or project}/{name}" for name in PROJECT_SETTINGS)
+        # The client reads those of its project, which may lie deep in a named workspace.
+        named = os.path.join(project, os.path.expanduser(self.workspace or ""))
+        roots = dict.fromkeys((project, os.path.realpath(named)))
+        kept = tuple(f"{root}/{name}" for root in roots for name in PROJECT_SETTINGS)
         return Caller(self.policy, self.workspace, state, environ, project, umask, kept)
 
 

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,5 +68,7 @@ def _replace(target: Path, text: str) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         if target.exists():
+            with suppress(PermissionError):  # under sudo, the client must still read its file
+                os.fchown(draft.fileno(), target.stat().st_uid, target.stat().st_gid)
             shutil.copymode(target, draft.name)
         os.replace(draft.name, target)

@@ -1,12 +1,14 @@
 """Each client's payloads, and what its shell then does with the answer."""
 
 import json
+import os
+import shlex
 import subprocess
 
 import pytest
 
 from serving import serve
-from world import REACH
+from world import REACH, wait_until
 
 COMMON = {"session_id": "abc123", "transcript_path": "/dev/null"}
 PAYLOADS = {
@@ -86,8 +88,25 @@ def test_a_yes_covers_what_was_shown_and_is_not_asked_where_nobody_looks(world):
     assert (shell(changed).returncode, shell(changed).stdout) == (126, "")
     assert hook(world, "claude", "rm x", permission_mode="bypassPermissions")[0] == "deny"
     assert hook(world, "claude", changed["command"])[0] == "ask"
+
+
+@pytest.mark.parametrize(("answer", "code"), [("approve", 0), ("reject", 126)])
+def test_an_ask_can_wait_for_another_terminal(world, answer, code):
+    victim = world.write("x", "")
     verdict, changed, _ = hook(world, "codex", "rm x", "--on-ask", "wait")
-    assert verdict == "allow" and "--on-ask wait" in changed["command"]
+    waiting = world.start(*shlex.split(changed["command"])[1:])
+    (asked,) = wait_until(lambda: world.results("approvals"))
+    assert verdict == "allow" and victim.exists()
+    world.reach(answer, asked["name"])
+    assert (waiting.wait(20), victim.exists()) == (code, answer == "reject")
+
+
+def test_the_projects_settings_are_kept_inside_a_wider_workspace(world):
+    inner = world.write("app/f", "").parent
+    for workspace in (str(world.workspace), ".."):
+        for line in ("touch .claude/settings.json", "touch ../.claude/settings.json"):
+            options = "--workspace", workspace
+            assert hook(world, "claude", line, *options, cwd=str(inner))[0] == "deny"
 
 
 @pytest.mark.parametrize(
@@ -172,3 +191,19 @@ def test_install_leaves_settings_that_it_cannot_read(world, text):
     file = world.write("../.gemini/settings.json", text)
     done = world.reach("hook", "install", "gemini")
     assert done.returncode == 125 and b"by hand" in done.stderr and file.read_text() == text
+
+
+def test_install_finds_geminis_moved_home_and_refuses_a_missing_workspace(world, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(world.root))
+    file = world.root / ".gemini/settings.json"
+    assert world.reach("hook", "install", "gemini", "--workspace", "gone").returncode == 125
+    assert not file.exists()
+    world.reach("hook", "install", "gemini")
+    assert "hook gemini" in file.read_text()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_install_as_root_keeps_the_files_owner(world):
+    os.chown(file := world.write("s.json", "{}"), 1234, 1234)
+    world.reach("hook", "install", "claude", "--settings", file)
+    assert "hook claude" in file.read_text() and file.stat().st_uid == 1234
