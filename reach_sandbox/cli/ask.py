@@ -1,6 +1,7 @@
 """`reach ask`"""
 
 import json
+import sys
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Annotated, Literal
@@ -9,9 +10,9 @@ from reach_sandbox.cli import exits, prompt, stdin
 from reach_sandbox.cli.ambient import ambient
 from reach_sandbox.cli.flags import AdapterFiles, Json, NoInput, Workspace
 from reach_sandbox.cli.parameters import Argument, Option
-from reach_sandbox.cli.printing import complain, say, say_json
+from reach_sandbox.cli.printing import complain, say_json
 from reach_sandbox.cli.terminal import Terminal
-from reach_sandbox.display import shortened, spelled
+from reach_sandbox.display import shortened, spelled, visible
 from reach_sandbox.errors import ReachError
 lazy from reach_sandbox.llm.agent import Agent
 lazy from reach_sandbox.llm.memory import Memory
@@ -71,8 +72,10 @@ def ask(
     if json:
         say_json(result.to_dict())
     else:
-        for line in result.output.expandtabs().splitlines():
-            say(line)
+        for line in result.output.splitlines():
+            # Tabs stay, since the answer may be a table or a makefile on its way to a file.
+            shown = f"{visible(line, keep='\t')}\n"
+            sys.stdout.buffer.write(shown.encode(sys.stdout.encoding, "backslashreplace"))
         if result.error:
             complain(f"{result.status}: {result.error}")
     if result.status is Ending.CANCELLED:

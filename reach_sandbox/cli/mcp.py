@@ -15,7 +15,7 @@ def mcp(
     policy: Policy = None,
     workspace: Workspace = None,
     adapters: AdapterFiles = None,
-    jobs: Annotated[int, Option("-j", "--jobs", metavar="N", help="Commands at once.")] = 8,
+    jobs: Annotated[int, Option("-j", "--jobs", metavar="N", min=1, help="Commands at once.")] = 8,
 ) -> int:
     """Serve run, check and the adapters to an MCP client, on standard input and output."""
     require_extra("mcp", "mcp")

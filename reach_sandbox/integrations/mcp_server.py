@@ -49,6 +49,8 @@ class McpServer:
         try:
             async with stdio_server() as (heard, said):
                 await server.run(heard, said, server.create_initialization_options())
+        except* BrokenPipeError:
+            self._leave(0)  # the client has left, as at the end of input
         finally:
             self._close()
 

@@ -1,6 +1,6 @@
 """Turn after turn, until the model finishes or is seen to be stuck."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -58,8 +58,8 @@ class Loop:
         self.toolbox = Toolbox(reach, others)
         self._result = AgentResult()
         self._calls: list[object] = []
-        self._errors = Counter[str]()
-        """Since the last success."""
+        self._errors = defaultdict[str, set[int]](set)
+        """The turns that met each since the last success: within one, the model cannot learn."""
 
     def run(self, transcript: Transcript, max_turns: int) -> AgentResult:
         result = self._result
@@ -81,7 +81,10 @@ class Loop:
                 transcript.system, transcript.task, transcript.exchanges, tools
             )
         except Exception as error:  # an SDK passes on a malformed response as it is
-            cause = conceal(f"{type(error).__name__}: {error}", [self._model.api_key or "\0"])
+            cause = f"{type(error).__name__}: {error}"
+            if error.__cause__:  # "Connection error." alone would not tell what to mend
+                cause += f" ({error.__cause__})"
+            cause = conceal(cause, [self._model.api_key or "\0"])
             raise _OverError(Ending.MODEL_ERROR, shortened(cause)) from None
 
     def _answers(self, reply: Reply) -> list[Answer]:
@@ -134,8 +137,8 @@ class Loop:
         if not step.is_error:
             self._errors.clear()
         elif step.output != "exit code 1":  # which is how grep and test say no
-            self._errors[step.output] += 1
-            if self._errors[step.output] == STUCK_AT:
+            self._errors[step.output].add(step.turn)
+            if len(self._errors[step.output]) == STUCK_AT:
                 again = f"it met one error {STUCK_AT} times: {shortened(step.output, 300)}"
                 raise _OverError(Ending.REPEATED_ERROR, again)
         return Answer(step.output, step.is_error)

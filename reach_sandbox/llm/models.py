@@ -14,6 +14,7 @@ from reach_sandbox.options import Duration
 from reach_sandbox.units import parse_duration
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_KEY_HINT = "set it, or name a local server's URL"
 
 
 class Call(NamedTuple):
@@ -64,7 +65,7 @@ class OpenAIModel:
         require_extra("openai", "openai")
         self.model, self.api_key = model, api_key or os.environ.get("OPENAI_API_KEY")
         if not (self.api_key or base_url or os.environ.get("OPENAI_BASE_URL")):
-            raise ReachError("OPENAI_API_KEY is not set", "set it, or name a local server's URL")
+            raise ReachError("OPENAI_API_KEY is not set", _KEY_HINT)
         self._client = openai.OpenAI(
             api_key=self.api_key or "none",
             base_url=base_url,
@@ -120,7 +121,9 @@ class AnthropicModel:
         )
         self.api_key = self._client.api_key or self._client.auth_token
         if not self.api_key:
-            raise ReachError("ANTHROPIC_API_KEY is not set")
+            if not (base_url or os.environ.get("ANTHROPIC_BASE_URL")):
+                raise ReachError("ANTHROPIC_API_KEY is not set", _KEY_HINT)
+            self._client.api_key = "none"
 
     def reply(
         self, system: str, task: str, exchanges: Sequence[Exchange], tools: Sequence[Tool]

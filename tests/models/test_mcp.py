@@ -1,8 +1,10 @@
 """`reach mcp` in a subprocess, driven by the SDK's own client."""
 
 import asyncio
+import json
 import os
 import re
+import subprocess
 
 import mcp_types as types
 import pytest
@@ -99,3 +101,29 @@ def test_cancelling_kills_the_job_and_huge_output_can_be_read_on(world, mode):
         assert await call(command=f"grep -c 9999 {path}") == (False, "exit code 0\n1400")
 
     session(scenario, *CONFINED, mode=mode)
+
+
+@pytest.mark.parametrize(("how", "code"), [("signal", 143), ("stops reading", 0)])
+def test_when_the_client_leaves_the_jobs_end(world, how, code):
+    def send(method, **more):
+        os.write(
+            server.stdin.fileno(),
+            json.dumps({"jsonrpc": "2.0", "method": method, **more}).encode() + b"\n",
+        )
+
+    gate, server = Gate(world), world.start("mcp", *CONFINED, stdin=subprocess.PIPE)
+    hello = {"protocolVersion": "2025-06-18", "clientInfo": {"name": "test", "version": "1"}}
+    send("initialize", id=1, params={**hello, "capabilities": {}})
+    server.stdout.readline()
+    send("notifications/initialized")
+    send("tools/call", id=2, params={"name": "run", "arguments": {"command": gate.line}})
+    gate.wait_for()
+    if how == "signal":
+        server.terminate()
+    else:
+        server.stdout.close()
+        send("ping", id=3)
+        wait_until(lambda: world.results("log")[0]["status"] == "cancelled")
+        server.stdin.close()
+    assert (server.wait(20), server.stderr.read()) == (code, b"")
+    assert world.results("log")[0]["status"] == "cancelled"

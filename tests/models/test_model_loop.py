@@ -7,6 +7,7 @@ import signal
 import pytest
 from scripted import KEY, Cut, Scripted, finish, run
 
+from console import Console
 from gates import CONFINED, Gate
 from reach_sandbox import Agent, AnthropicModel, CommandAdapter, OpenAIModel
 from world import json_lines
@@ -87,6 +88,32 @@ def test_each_way_of_being_stuck_has_its_status(server):
     assert work(server, *(run(f"grep {word} /dev/null") for word in "abc"), "none").ok
 
 
+@one_dialect
+def test_one_error_in_three_parallel_calls_still_goes_back_to_the_model(server):
+    result = work(server, [("run", {"cmd": name}) for name in "abc"], finish())
+    assert result.ok and len(server.told()) == 3 and len(set(server.told())) == 1
+
+
+def test_a_local_server_needs_no_key_and_a_lost_connection_tells_its_cause(server, monkeypatch):
+    monkeypatch.delenv(f"{server.maker.upper()}_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+    assert work(server, finish()).ok
+    server.script[:] = [0.0]
+    kind = OpenAIModel if server.maker == "openai" else AnthropicModel
+    assert "disconnected" in Agent(kind("m", server.url, retries=0)).run("the task").error
+
+
+@one_dialect
+def test_at_a_terminal_the_user_answers_the_model_and_the_policy(server, world):
+    victim = world.write("f", "")
+    script = [("ask_user", {"question": "which?"})], run("rm f"), finish()
+    with Console(*options_for(server, *script), "--policy", "default") as console:
+        console.answer("Your answer to the model:", "f")
+        console.answer("Run it?", "y")
+        assert console.finish() == 0
+    assert server.told() == ["f", "exit code 0"] and not victim.exists()
+
+
 def test_the_task_stays_while_old_turns_go(server):
     turns = [run(f"seq {n}000 {n}300") for n in range(1, 9)]
     assert work(server, *turns, finish(), task="count; never delete", context=6000).ok
@@ -152,11 +179,11 @@ def test_from_cron_it_works_and_the_key_reaches_no_job(server, world):
         "ps axe",
     ]
     arguments = options_for(
-        server, [call for each in looks for call in run(each)], finish("a\x1b[2Jb")
+        server, [call for each in looks for call in run(each)], finish("a\x1b[2J\tb")
     )
     bare = {key: os.environ[key] for key in ("HOME", "REACH_STATE_DIR", name)} | {"COPY": KEY}
     done = world.reach(*arguments, "--policy", policy, "--verbose", env=bare, input="piped")
-    assert (done.returncode, done.stdout) == (0, b"a\\x1b[2Jb\n") and "piped" in server.task()
+    assert (done.returncode, done.stdout) == (0, b"a\\x1b[2J\tb\n") and "piped" in server.task()
     assert done.stderr.count(b"turn 1: ") == 4 and b"  allow: " in done.stderr
     assert server.told()[0] == "exit code 0\n" and "ask_user" not in str(
         server.requests[0]["tools"]
