@@ -1,15 +1,14 @@
 """Reads a batch file: a shell line on each line, or a JSON request."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
-import msgspec
 from msgspec import Struct, structs
 
 from reach_sandbox.errors import ReachError
+from reach_sandbox.json_lines import read_object
 from reach_sandbox.options import make_limits
 from reach_sandbox.request import Request
 from reach_sandbox.shell import parse
@@ -94,16 +93,7 @@ def _check_syntax(line: str, hint: str = "") -> None:
 
 
 def _from_json(line: str, template: Request) -> Request:
-    try:
-        entry = msgspec.convert(json.loads(line, object_pairs_hook=_without_repeats), _Entry)
-    except json.JSONDecodeError as error:
-        problem = f"not JSON at column {error.colno}: {error.msg}"
-        raise ReachError(problem, "each line holds one whole object") from None
-    except (ValueError, RecursionError) as error:
-        fields = ", ".join(_Entry.__struct_fields__)
-        raise ReachError(
-            str(error), f"a request is an object with these fields: {fields}"
-        ) from None
+    entry = read_object(line, _Entry)
     command = entry.command if entry.argv is None else entry.argv
     if command is None or (entry.argv is not None and entry.command is not None):
         raise ReachError("a request needs either `argv` or `command`")
@@ -123,12 +113,3 @@ def _from_json(line: str, template: Request) -> Request:
         priority=entry.priority or 0,
         repeatable=template.repeatable if entry.repeatable is None else entry.repeatable,
     )
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in found:
-            raise ReachError(f"`{name}` is given twice")
-        found[name] = value
-    return found

@@ -19,10 +19,11 @@ from reach_sandbox.effects.paths import agent_runner
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy import Judge, find_workspace, load_policy
 from reach_sandbox.policy.model import Decision
-from reach_sandbox.policy.paths import absolute, outermost
+from reach_sandbox.policy.paths import absolute
 from reach_sandbox.policy.rules import Policy
 from reach_sandbox.request import Request
 from reach_sandbox.state import State, home_directory
+from reach_worker.paths import outermost
 from reach_worker.probe import has_namespaces
 lazy from reach_sandbox.policy.saving import save_rules
 

@@ -19,8 +19,9 @@ import psutil
 from reach_sandbox.policy.model import Baseline, Grant
 from reach_sandbox.result import Result
 from reach_worker.hosts import Endpoint
-from reach_worker.layout import DEVICES, within
+from reach_worker.layout import DEVICES
 from reach_worker.messages import Outcome
+from reach_worker.paths import within_any
 
 _TAIL = 32 << 10
 _LONGEST_LINE = 1000
@@ -121,13 +122,13 @@ class _Walls:
 
     def _file(self, path: str, complaint: re.Match[str]) -> Iterator[str]:
         baseline, exists = self._baseline, os.path.exists(path)
-        if within(path, self._grant.credentials):
+        if within_any(path, self._grant.credentials):
             return
-        if any(fnmatchcase(path, each) or within(path, [each]) for each in baseline.hidden):
+        if any(fnmatchcase(path, each) or within_any(path, [each]) for each in baseline.hidden):
             if exists:
                 yield f"{path} is protected, and no rule lets a job read it"
             return
-        readable = within(path, self._readable)
+        readable = within_any(path, self._readable)
         refused = complaint.lastgroup == "refused"
         writing = readable or not exists or _WRITING.search(complaint.string.replace(path, ""))
         if complaint.lastgroup == "read_only" or (refused and writing):
@@ -138,16 +139,16 @@ class _Walls:
     def _change(self, path: str) -> Iterator[str]:
         baseline, granted = self._baseline, self._grant.write
         place = next(str(each) for each in (Path(path), *Path(path).parents) if each.exists())
-        guarded = [each for each in baseline.guarded if within(path, [each])]
-        if within(path, baseline.keeper):
+        guarded = [each for each in baseline.guarded if within_any(path, [each])]
+        if within_any(path, baseline.keeper):
             yield f"{path} is reach's own, so no job may change it: keep reach and its policy apart"
-        elif not os.access(place, os.W_OK) or within(path, ("/proc", "/sys", *DEVICES)):
+        elif not os.access(place, os.W_OK) or within_any(path, ("/proc", "/sys", *DEVICES)):
             return
         elif guarded and guarded[0] not in granted:
             yield _ask_for(f"changing git's {guarded[0]}", "write", guarded[0])
-        elif not within(path, granted):
+        elif not within_any(path, granted):
             yield _ask_for(f"writing {path}", "write", place if os.path.isdir(place) else path)
-        elif not self._sealed and any(within(kept, [place]) for kept in baseline.keeper):
+        elif not self._sealed and any(within_any(kept, [place]) for kept in baseline.keeper):
             yield (
                 f"without namespaces, no job can make a file in {place}, since reach's own files"
                 " lie beneath it: keep reach, its policy and its state outside the workspace"

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "errors units slots agenda signals sockets",
+    "errors json_lines units slots agenda signals sockets",
     "shell",
     "effects",
     "display policy documents readings",

@@ -1,17 +1,14 @@
 """Reads a file of expected verdicts: `deny: git push -f` on each line, or a JSON object."""
 
-import json
 import os
 import re
-from collections import Counter
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from reach_sandbox.audit.bench import Sample, read_text, refuse_binary
 from reach_sandbox.effects.model import Command, Scene
 from reach_sandbox.errors import ReachError
+from reach_sandbox.json_lines import read_object
 from reach_sandbox.policy.model import Verdict
 from reach_sandbox.policy.paths import absolute
 from reach_sandbox.policy.rules import Origin
@@ -56,7 +53,7 @@ def read_cases(path: str, scene: Scene) -> list[Case]:
         if line and not line.startswith("#"):
             origin = Origin(name, number)
             try:
-                entry = _from_json(line) if line[0] in "{[" else _from_plain(line)
+                entry = read_object(line, _Entry) if line[0] in "{[" else _from_plain(line)
                 cases.append(Case(origin, _sample(entry, scene), _accepted(entry)))
             except ReachError as error:
                 raise origin.error(error.message, error.hint) from None
@@ -82,26 +79,6 @@ def _from_plain(line: str) -> _Entry:
             f"cannot read this as shell: {problem}", "if it is meant so, write the case as JSON"
         )
     return _Entry(command, verdict=match["verdict"], subject=match["subject"])
-
-
-def _from_json(line: str) -> _Entry:
-    try:
-        return msgspec.convert(json.loads(line, object_pairs_hook=_fields), _Entry)
-    except json.JSONDecodeError as error:
-        problem = f"not JSON at column {error.colno}: {error.msg}"
-        raise ReachError(problem, "each line holds one whole object") from None
-    except (ValueError, RecursionError) as error:
-        fields = ", ".join(_Entry.__struct_fields__)
-        raise ReachError(
-            str(error), f"each line is an object with these fields: {fields}"
-        ) from None
-
-
-def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
-        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-        raise ReachError(f"`{name}` is given twice")
-    return fields
 
 
 def _sample(entry: _Entry, scene: Scene) -> Sample:

@@ -11,9 +11,9 @@ from reach_sandbox.effects.model import Effect, Kind, Part, Scene
 from reach_sandbox.policy.effect_match import is_block_device, is_env_file
 from reach_sandbox.policy.grants import NOTHING
 from reach_sandbox.policy.model import Decision, Risk
-from reach_sandbox.policy.paths import within
 from reach_sandbox.policy.rules import CommandPattern, Keyword, Policy, Rule
 from reach_sandbox.policy.workspace import SHARED_DIRECTORIES, is_too_broad
+from reach_worker.paths import within
 
 _IN_GIT = re.compile(r"/\.git(/|$)")
 # An address or a local name may be a cloud's metadata service, or Docker's port.

@@ -15,9 +15,10 @@ from reach_sandbox.audit.rule_index import RuleIndex
 from reach_sandbox.effects import Programs
 from reach_sandbox.effects.model import Scene
 from reach_sandbox.policy.model import Grant, Verdict
-from reach_sandbox.policy.paths import is_glob, within
+from reach_sandbox.policy.paths import is_glob
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Keyword, Pattern, Policy, Rule
 from reach_sandbox.policy.territory import Territory
+from reach_worker.paths import within
 
 
 class Covering:

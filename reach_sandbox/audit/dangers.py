@@ -19,10 +19,11 @@ from reach_sandbox.effects.model import Effect, Kind, Part, Scene
 from reach_sandbox.policy.bound import EffectRule
 from reach_sandbox.policy.grants import NOTHING
 from reach_sandbox.policy.model import Grant, Verdict
-from reach_sandbox.policy.paths import is_glob, split_glob, within
+from reach_sandbox.policy.paths import is_glob, split_glob
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Keyword, Policy, Rule
 from reach_sandbox.policy.secrets import looks_secret
 from reach_sandbox.policy.territory import Territory
+from reach_worker.paths import within
 
 _CONTROL_SOCKET = re.compile(
     r".*/((docker|podman|containerd|crio|libvirt)[^/]*sock|(lxd|incus)/unix\.socket"

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from reach_sandbox.audit.command_covering import glob_covers
 from reach_sandbox.effects.model import Kind
-from reach_sandbox.policy.paths import PATH_KINDS, split_glob, within
+from reach_sandbox.policy.paths import PATH_KINDS, split_glob
 from reach_sandbox.policy.rules import EffectPattern, Keyword
 from reach_sandbox.policy.territory import Territory
+from reach_worker.paths import within
 
 _KEYWORDS = frozenset(Keyword)
 _TREE = "/**"

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from reach_sandbox.effects.model import Scene
-from reach_sandbox.policy.paths import absolute, within
+from reach_sandbox.policy.paths import absolute
 from reach_sandbox.policy.workspace import SHARED_DIRECTORIES
+from reach_worker.paths import within
 
 # A final slash marks a directory.
 _STARTUP = {

@@ -5,8 +5,9 @@ import re
 
 from reach_sandbox.effects.line import Line
 from reach_sandbox.effects.model import Effect, Kind
-from reach_sandbox.effects.paths import is_stream, is_within, resolve
+from reach_sandbox.effects.paths import is_stream, resolve
 from reach_sandbox.effects.words import ONE_WORD, Arg, Unknown
+from reach_worker.paths import within
 
 MAX_QUOTED_PATHS = 16
 
@@ -46,7 +47,7 @@ class Footprint:
         path = resolve(name, self.cwd, follow) if isinstance(name, str) else None
         if path and self.line.links:
             beyond = path if follow else os.path.dirname(path)
-            if any(is_within(beyond, link) for link in self.line.links):
+            if any(within(beyond, link) for link in self.line.links):
                 return None
         return path
 
@@ -114,4 +115,4 @@ class Footprint:
 
 
 def _is_new_in_tmp(path: str, cwd: str | None) -> bool:
-    return path.startswith("/tmp/") and not is_within(path, cwd) and not os.path.lexists(path)
+    return path.startswith("/tmp/") and not within(path, cwd) and not os.path.lexists(path)

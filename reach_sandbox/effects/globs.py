@@ -9,9 +9,9 @@ from itertools import islice
 
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
-from reach_sandbox.effects.paths import is_within
 from reach_sandbox.effects.words import ANY_WORDS, Arg, Unknown
 from reach_sandbox.shell.tree import Literal
+from reach_worker.paths import within
 
 MAX_MATCHES = 1024
 MAX_PATTERN = 512
@@ -103,7 +103,7 @@ def _somewhere(text: str, footprint: Footprint) -> Unknown:
     directory = footprint.resolve(os.path.dirname(fixed) or ".")
     if directory is None or ".." in text[len(fixed) :] or fixed[:1] == "-":
         return ANY_WORDS
-    if any(is_within(link, directory) for link in footprint.line.links):
+    if any(within(link, directory) for link in footprint.line.links):
         return ANY_WORDS
     if not fixed and _may_hold_a_flag(directory):
         return ANY_WORDS

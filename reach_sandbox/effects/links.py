@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from reach_sandbox.effects.footprint import Footprint
 from reach_sandbox.effects.model import Kind
-from reach_sandbox.effects.paths import is_within
 from reach_sandbox.effects.roles import Roles
 from reach_sandbox.effects.words import ONE_WORD, SCRATCH, Arg
+from reach_worker.paths import within
 
 MAX_TREES = 256
 
@@ -45,7 +45,7 @@ def read_through_links(footprint: Footprint) -> None:
                 pending += [entry.path] if entry.is_dir() else []
                 continue
             target = footprint.resolve(entry.path)
-            if target and not any(is_within(target, tree) for tree in trees):
+            if target and not any(within(target, tree) for tree in trees):
                 footprint.touch(Kind.READ, target, recursive=os.path.isdir(target))
                 trees.append(target)
                 pending.append(target)

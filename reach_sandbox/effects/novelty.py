@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from reach_sandbox.effects.model import Effect, Kind, Part
-from reach_sandbox.effects.paths import is_within
+from reach_worker.paths import within
 
 _MOST_COMPARISONS = 10_000
 
@@ -54,5 +54,5 @@ def _looks(effect: Effect) -> bool:
 def _sees(read: Effect, write: Effect) -> bool:
     path = write.target or ""
     if read.recursive:
-        return is_within(path, read.target)
+        return within(path, read.target)
     return read.target in (path, os.path.dirname(path))

@@ -5,6 +5,8 @@ import sys
 from functools import cache
 from stat import S_ISLNK, S_ISREG
 
+from reach_worker.paths import within
+
 SYSTEM_BIN = frozenset(
     ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"]
 )
@@ -79,12 +81,6 @@ def is_stream(path: str) -> bool:
     return path in _STREAMS or path == "/dev/fd"
 
 
-def is_within(path: str, directory: str | None) -> bool:
-    if directory is None or not path.startswith(directory):
-        return False
-    return directory == "/" or path[len(directory) : len(directory) + 1] in ("", "/")
-
-
 def find_program(
     name: str, search: str, cwd: str | None, workspace: str | None
 ) -> tuple[str | None, bool]:
@@ -106,7 +102,7 @@ def find_program(
         if not os.access(path, os.X_OK):
             continue
         if directory in SYSTEM_BIN and _is_plain_file(path):
-            return path, not is_within(path, workspace)
+            return path, not within(path, workspace)
         if os.path.isfile(path):
             path = resolve(path, None, follow=False) or path
             return path, not relative and not _leads_into(path, workspace)
@@ -130,4 +126,4 @@ def _is_plain_file(path: str) -> bool:
 
 
 def _leads_into(path: str, workspace: str | None) -> bool:
-    return is_within(path, workspace) or is_within(resolve(path, None) or path, workspace)
+    return within(path, workspace) or within(resolve(path, None) or path, workspace)

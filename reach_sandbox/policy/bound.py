@@ -9,9 +9,9 @@ from reach_sandbox.effects.model import Effect, Kind, Part
 from reach_sandbox.policy.command_match import CommandMatcher, Match
 from reach_sandbox.policy.effect_match import EffectMatcher, host_name, host_of
 from reach_sandbox.policy.model import Grant
-from reach_sandbox.policy.paths import within
 from reach_sandbox.policy.rules import CommandPattern, EffectPattern, Rule
 from reach_sandbox.policy.territory import Territory, Zone
+from reach_worker.paths import within
 
 
 class BoundRule:

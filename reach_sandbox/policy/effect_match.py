@@ -8,10 +8,11 @@ from functools import cached_property
 
 from reach_sandbox.effects.model import Effect, Kind
 from reach_sandbox.policy.command_match import Match
-from reach_sandbox.policy.paths import PATH_KINDS, glob_regex, real_path, split_glob, within
+from reach_sandbox.policy.paths import PATH_KINDS, glob_regex, real_path, split_glob
 from reach_sandbox.policy.rules import EffectPattern, Keyword
 from reach_sandbox.policy.territory import Territory, Zone
 from reach_sandbox.policy.workspace import SYSTEM_DIRECTORIES
+from reach_worker.paths import within
 
 _ENV_FILE = re.compile(r"\.env(?:\.(?!(?:.*\.)?(?:example|sample|template|dist|defaults)$).*)?")
 # By name too, so that the verdict does not depend on which disks this machine has.

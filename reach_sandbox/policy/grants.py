@@ -11,9 +11,10 @@ from reach_sandbox.effects.model import Kind
 from reach_sandbox.policy.bound import EffectRule
 from reach_sandbox.policy.findings import Claim, Judged
 from reach_sandbox.policy.model import Grant
-from reach_sandbox.policy.paths import Trees, outermost
+from reach_sandbox.policy.paths import Trees
 from reach_sandbox.policy.rules import Keyword
 from reach_sandbox.policy.territory import Territory, Zone, is_gits
+from reach_worker.paths import outermost
 
 NOTHING = Grant()
 

@@ -13,10 +13,11 @@ from reach_sandbox.policy.effect_match import host_name
 from reach_sandbox.policy.findings import Cause, Judged, Objection, wraps
 from reach_sandbox.policy.grants import NOTHING, Granter
 from reach_sandbox.policy.model import Grant
-from reach_sandbox.policy.paths import PATH_KINDS, within
+from reach_sandbox.policy.paths import PATH_KINDS
 from reach_sandbox.policy.rules import Keyword
 from reach_sandbox.policy.spelling import is_plain
 from reach_sandbox.policy.territory import Territory
+from reach_worker.paths import within
 
 _MOST_RULES = 8
 _LONGEST_WORD = 80

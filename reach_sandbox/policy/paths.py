@@ -27,20 +27,6 @@ def real_path(path: str) -> str:
     return resolve(path, None) or os.path.realpath(path)
 
 
-def within(path: str, directory: str) -> bool:
-    """Whether `path` is `directory` or lies beneath it."""
-    return f"{path}/".startswith(directory.rstrip("/") + "/")
-
-
-def outermost(paths: Iterable[str]) -> tuple[str, ...]:
-    """Sorted, and without those that lie beneath another."""
-    kept: list[str] = []
-    for path in sorted(set(paths), key=lambda path: path.rstrip("/") + "/"):
-        if not kept or not within(path, kept[-1]):
-            kept.append(path)
-    return tuple(kept)
-
-
 def is_glob(text: str) -> bool:
     return _WILDCARD.search(text) is not None
 

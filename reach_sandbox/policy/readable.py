@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reach_sandbox.effects.model import Scene
-from reach_sandbox.policy.paths import absolute, outermost, real_path, within
+from reach_sandbox.policy.paths import absolute, real_path
 from reach_sandbox.policy.workspace import (
     SHARED_DIRECTORIES,
     Repository,
     is_too_broad,
     read_small_file,
 )
+from reach_worker.paths import outermost, within
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt"),

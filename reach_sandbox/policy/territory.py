@@ -10,15 +10,14 @@ from reach_sandbox.policy.paths import (
     PATH_KINDS,
     Trees,
     absolute,
-    outermost,
     real_path,
     split_glob,
     with_links,
-    within,
 )
 from reach_sandbox.policy.readable import moved_credentials, readable_paths
 from reach_sandbox.policy.rules import Policy
 from reach_sandbox.policy.workspace import find_repository
+from reach_worker.paths import outermost, within
 
 _HOOKS_OR_CONFIG = re.compile(
     r"/\.git/(modules/.+/|worktrees/[^/]+/)?(hooks|config|config\.worktree|commondir)(/|$)"

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from reach_sandbox.errors import ReachError
-from reach_sandbox.policy.paths import Trees, absolute, within
+from reach_sandbox.policy.paths import Trees, absolute
+from reach_worker.paths import within
 
 _SYSTEM_TREES = (
     *("/bin", "/boot", "/etc", "/lib", "/lib32", "/lib64", "/libx32", "/proc", "/sbin", "/sys"),

@@ -13,8 +13,8 @@ from reach_sandbox.effects.model import Kind
 from reach_sandbox.errors import ReachError
 from reach_sandbox.policy.model import Decision, Grant, Limits
 from reach_sandbox.pool.caches import cache_for
-from reach_worker.layout import within
 from reach_worker.messages import Bounds, Confinement, Overlay
+from reach_worker.paths import within_any
 
 _CHANGES = (Kind.WRITE, Kind.DELETE)
 
@@ -110,7 +110,7 @@ def place_preview(
 def _for_export(new: tuple[str, ...], shown: tuple[str, ...]) -> tuple[str, ...]:
     """The new paths that would lie in the job's private /tmp."""
     in_tmp = (path for path in new if path.startswith("/tmp/"))
-    return tuple(path for path in in_tmp if not within(path, shown))
+    return tuple(path for path in in_tmp if not within_any(path, shown))
 
 
 def _is_socket(path: str) -> bool:
@@ -120,7 +120,7 @@ def _is_socket(path: str) -> bool:
 def _may_reach(decision: Decision, kept: tuple[str, ...]) -> bool:
     """Whether a change is not confined to named paths elsewhere. Naming a kept one is denied."""
     changes = [effect.target for effect in decision.effects if effect.kind in _CHANGES]
-    return any(not target or any(within(path, [target]) for path in kept) for target in changes)
+    return any(not target or any(within_any(path, [target]) for path in kept) for target in changes)
 
 
 def _mode(path: str, decision: Decision) -> int:
@@ -188,7 +188,7 @@ def _encode(
         read=paths(baseline.read, grant.read, keys),
         shared=paths(sorted(shared)),
         write=paths(grant.write),
-        hidden=paths(path for path in baseline.hidden if not within(path, keys)),
+        hidden=paths(path for path in baseline.hidden if not within_any(path, keys)),
         sockets=paths(grant.socket, filter(_is_socket, keys)),
         keeper=paths(keeper),
         guarded=paths(baseline.guarded),

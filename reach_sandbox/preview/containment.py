@@ -10,7 +10,7 @@ from reach_sandbox.policy.explain import describe_access, describe_effect
 from reach_sandbox.policy.model import Decision, Grant, Verdict
 from reach_sandbox.policy.secrets import looks_secret
 from reach_sandbox.request import Request
-from reach_worker.layout import within
+from reach_worker.paths import within_any
 
 
 def obstacle(caller: Caller, request: Request, decision: Decision) -> str | None:
@@ -22,9 +22,9 @@ def obstacle(caller: Caller, request: Request, decision: Decision) -> str | None
         return "it runs outside the sandbox"
     for effect in decision.effects:
         target = effect.target if effect.kind in (Kind.WRITE, Kind.DELETE) else None
-        if effect.kind is Kind.SYSTEM or (target and not within(target, [workspace])):
+        if effect.kind is Kind.SYSTEM or (target and not within_any(target, [workspace])):
             return f"it reaches beyond the workspace: {describe_effect(effect)}"
-    if any(within(path, caller.baseline.guarded) for path in grant.write):
+    if any(within_any(path, caller.baseline.guarded) for path in grant.write):
         return "it changes git's hooks or config"
     for name in _secrets(request, grant):
         if name in decision.analysis.variables or name in request.needs.secret:
@@ -53,7 +53,7 @@ def withheld(caller: Caller, request: Request, decision: Decision) -> str:
     """In words, what a real run would get beyond `contained`."""
     grant = decision.grant
     rest = Grant(
-        write=tuple(path for path in grant.write if not within(path, [caller.key_space])),
+        write=tuple(path for path in grant.write if not within_any(path, [caller.key_space])),
         net=grant.net,
         socket=grant.socket,
         secret=_secrets(request, grant),

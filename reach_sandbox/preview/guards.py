@@ -6,7 +6,7 @@ from reach_sandbox.caller import Caller
 from reach_sandbox.effects.model import Effect, Kind, Part, Scene
 from reach_sandbox.policy.territory import Territory, Zone
 from reach_sandbox.preview.changes import Change
-from reach_worker.layout import within
+from reach_worker.paths import within_any
 
 _ANY_PROGRAM = Part("", None, (), ())
 
@@ -21,12 +21,12 @@ class Guards:
     def forbid(self, change: Change) -> bool:
         path = os.path.normpath(os.path.join(self._workspace, change.path))
         zone = self._territory.zone(Effect(Kind.WRITE, path), _ANY_PROGRAM)
-        if zone in (Zone.KEEPER, Zone.PROTECTED) or within(path, self._kept):
+        if zone in (Zone.KEEPER, Zone.PROTECTED) or within_any(path, self._kept):
             return True
         if change.after is None:
             return False  # a repository inside the workspace may go, hooks and all
         # A link or a `.git` file would bring a whole directory, unseen, to a guarded place.
         leads_there = os.path.basename(path) == ".git" or any(
-            within(kept, [path]) for kept in self._kept
+            within_any(kept, [path]) for kept in self._kept
         )
         return zone is Zone.GUARDED or (leads_there and not change.after.is_directory)

@@ -15,8 +15,8 @@ from reach_sandbox.audit.auditor import Auditor
 from reach_sandbox.audit.covering import Covering
 from reach_sandbox.policy import Judge
 from reach_sandbox.policy.model import Limits, Verdict
-from reach_sandbox.policy.paths import within
 from reach_sandbox.pool.placement import bounds_for
+from reach_worker.paths import within
 
 FIRST_SEED, SEEDS = map(int, os.environ.get("DIFF_SEEDS", "0 24").split())
 SUBJECTS = ("ann", "bob", "stranger")

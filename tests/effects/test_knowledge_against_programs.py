@@ -22,7 +22,7 @@ import pytest
 
 from reach_sandbox.effects import Programs, analyze
 from reach_sandbox.effects.model import Effect, Kind, Scene
-from reach_sandbox.effects.paths import is_within
+from reach_worker.paths import within
 
 ROUNDS = int(os.environ.get("KNOWLEDGE_ROUNDS", "60"))
 PROGRAMS = Programs()
@@ -131,7 +131,7 @@ def invent(program: str, rng: random.Random) -> list[str]:
 def covers(effect: Effect, path: str) -> bool:
     if effect.target is None:
         return True
-    return is_within(path, effect.target) if effect.recursive else path == effect.target
+    return within(path, effect.target) if effect.recursive else path == effect.target
 
 
 def undeclared(
@@ -145,7 +145,7 @@ def undeclared(
         old, new = before.get(path), after.get(path)
         if old == new:
             continue
-        is_parent = old is None and any(is_within(each.target or path, path) for each in writes)
+        is_parent = old is None and any(within(each.target or path, path) for each in writes)
         if not is_parent and not any(covers(each, path) for each in writes):
             problems.append(f"changed {path}")
         elif old and not any(covers(each, path) for each in deletes):
@@ -160,7 +160,7 @@ def undeclared(
 def is_safe_to_run(effects: list[Effect], root: Path) -> bool:
     return all(
         effect.kind in (Kind.READ, Kind.WRITE, Kind.DELETE)
-        and (effect.target is None or is_within(effect.target, str(root)))
+        and (effect.target is None or within(effect.target, str(root)))
         for effect in effects
     )
 

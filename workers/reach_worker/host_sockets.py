@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from reach_worker.layout import Layout, within
+from reach_worker.layout import Layout
+from reach_worker.paths import within_any
 
 
 def visible_sockets(layout: Layout) -> dict[str, int]:
@@ -20,7 +21,9 @@ def visible_sockets(layout: Layout) -> dict[str, int]:
                 status = os.stat(path)
                 if stat.S_ISSOCK(status.st_mode):
                     found[os.path.realpath(path)] = status.st_ino
-    return {path: inode for path, inode in found.items() if within(path, [*layout.read, "/dev"])}
+    return {
+        path: inode for path, inode in found.items() if within_any(path, [*layout.read, "/dev"])
+    }
 
 
 def _bound_names() -> Iterator[str]:

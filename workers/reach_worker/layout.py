@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reach_worker import landlock
 from reach_worker.messages import Confinement
+from reach_worker.paths import beneath, within_any
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 
@@ -16,14 +17,6 @@ _FIXTURES = frozenset({"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/opt"
 Identity = tuple[int, ...] | None
 
 
-def within(path: str, roots: Iterable[str]) -> bool:
-    return any(path == root or beneath(path, root) for root in roots)
-
-
-def beneath(path: str, root: str) -> bool:
-    return path != root and path.startswith(root.rstrip("/") + "/")
-
-
 class Layout:
     """Mounts and Landlock rules hold inodes, not names, so each name used here is watched."""
 
@@ -31,25 +24,25 @@ class Layout:
         self._watched: dict[tuple[str, bool], Identity] = {}
         keeper = _decode(confinement.keeper)
         wanted = _decode(confinement.write)
-        self.write = self._existing(path for path in wanted if not within(path, keeper))
+        self.write = self._existing(path for path in wanted if not within_any(path, keeper))
         self.sockets = self._existing(_decode(confinement.sockets))
         self.always_read = self._existing(_decode(confinement.read) + wanted + self.sockets)
         self.read = self._existing(self.always_read + _decode(confinement.shared))
         hidden = [*self._hidden_paths(_decode(confinement.hidden)), *self._disks()]
         self.hidden = self._existing(hidden)
-        self.keeper = self._existing(path for path in keeper if within(path, self.write))
+        self.keeper = self._existing(path for path in keeper if within_any(path, self.write))
         guarded = [path for path in _decode(confinement.guarded) if path not in wanted]
-        self.guarded = self._existing(path for path in guarded if within(path, self.write))
+        self.guarded = self._existing(path for path in guarded if within_any(path, self.write))
         # Where there is no repository yet, `git init` may make one.
         kept = keeper + [path for path in guarded if os.path.isdir(os.path.dirname(path))]
         self.forbidden = [
             path
             for path in kept
-            if within(path, self.write) and not within(path, self.keeper + self.guarded)
+            if within_any(path, self.write) and not within_any(path, self.keeper + self.guarded)
         ]
         """Paths that do not exist, and that a job could but must not make."""
         for path in guarded:
-            if within(path, self.write):
+            if within_any(path, self.write):
                 self._watch(os.path.dirname(path), entries=False)
 
     def is_current(self) -> bool:
@@ -69,7 +62,7 @@ class Layout:
 
     def _around(self, path: str, holes: list[str], rights: int) -> Iterator[tuple[str, int]]:
         """Landlock cannot deny inside an allowed directory, so allow each other entry."""
-        if within(path, holes):
+        if within_any(path, holes):
             return
         inner = [hole for hole in holes if beneath(hole, path)]
         if not inner:
@@ -94,14 +87,14 @@ class Layout:
             if glob.has_magic(pattern):
                 paths += self._expand(pattern)
             for path in map(os.path.realpath, paths):
-                if within(path, self.read) or any(beneath(root, path) for root in self.read):
+                if within_any(path, self.read) or any(beneath(root, path) for root in self.read):
                     yield path
 
     def _expand(self, pattern: str) -> list[str]:
         """Each directory on the way is watched, since a new match may appear in it."""
         for way in Path(pattern).parents:
             for folder in _glob(os.path.join(way, "")):
-                if within(folder := os.path.normpath(folder), self.read):
+                if within_any(folder := os.path.normpath(folder), self.read):
                     self._watch(folder, entries=True)
             if not glob.has_magic(str(way)):
                 break
@@ -109,7 +102,7 @@ class Layout:
 
     def _disks(self) -> Iterator[str]:
         """A disk holds every hidden file, so a grant of / or /dev leaves it out."""
-        if within("/dev", self.read):
+        if within_any("/dev", self.read):
             for path in glob.glob("/dev/*") + glob.glob("/dev/mapper/*"):
                 if (
                     path not in self.read

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from reach_worker import kernel, overlay
-from reach_worker.layout import Layout, beneath, within
+from reach_worker.layout import Layout
 from reach_worker.messages import Overlay
+from reach_worker.paths import beneath, outermost, within_any
 
 _READ_ONLY = kernel.MOUNT_ATTR_RDONLY | kernel.MOUNT_ATTR_NOSUID
 _INERT = kernel.MS_NOSUID | kernel.MS_NODEV
@@ -27,12 +28,12 @@ def build_view(
     if cover:
         overlay.mount(cover)  # first, so that all that guards the workspace lies on top of it
     blinds = [] if sockets is None else _ungranted_directories(layout, scratch)
-    buried = _outermost([path for path in layout.read if within(path, scratch + blinds)])
+    buried = outermost([path for path in layout.read if within_any(path, scratch + blinds)])
     with ExitStack() as stack:
         # Copies are taken first: they stay writable, and outlast the scratch that covers them.
         trees = {}
-        for path in {*buried, *_outermost(layout.write)}:
-            access = kernel.MOUNT_ATTR_NOSUID if within(path, layout.write) else _READ_ONLY
+        for path in {*buried, *outermost(layout.write)}:
+            access = kernel.MOUNT_ATTR_NOSUID if within_any(path, layout.write) else _READ_ONLY
             trees[path] = stack.enter_context(_copy(path, access))
         if "/" not in trees:
             _make_read_only("/")
@@ -49,14 +50,16 @@ def build_view(
             kernel.move_mount(trees[path], path)
     _protect(layout)
     for path in sockets or ():
-        if not within(path, layout.sockets) and os.path.exists(path) and Path(path).is_socket():
+        if not within_any(path, layout.sockets) and os.path.exists(path) and Path(path).is_socket():
             _mask_file(path)
     return folders
 
 
 def _ungranted_directories(layout: Layout, scratch: list[str]) -> list[str]:
     tops = (each.path for each in list(os.scandir("/")) if each.is_dir(follow_symlinks=False))
-    return [top for top in tops if top not in (*scratch, "/dev") and not within(top, layout.read)]
+    return [
+        top for top in tops if top not in (*scratch, "/dev") and not within_any(top, layout.read)
+    ]
 
 
 def _cover(folder: str) -> None:
@@ -77,10 +80,6 @@ def add_host_names(addresses: dict[str, str], scratch: str) -> None:
     draft.chmod(0o644)
     _bind(str(draft), str(hosts), _READ_ONLY)
     draft.unlink()
-
-
-def _outermost(paths: list[str]) -> list[str]:
-    return [path for path in paths if not any(beneath(path, other) for other in paths)]
 
 
 @contextmanager
@@ -116,7 +115,7 @@ def _make_mount_point(path: str, tree: int, scratch: list[str]) -> list[str]:
         point.mkdir()
     else:
         point.touch()
-    return [str(parent) for parent in point.parents if within(str(parent), scratch)]
+    return [str(parent) for parent in point.parents if within_any(str(parent), scratch)]
 
 
 def mount_terminals() -> None:
@@ -127,8 +126,8 @@ def mount_terminals() -> None:
 
 
 def _protect(layout: Layout) -> None:
-    read_only = _outermost(layout.keeper + layout.guarded)
-    hidden = _outermost(layout.hidden)
+    read_only = outermost(layout.keeper + layout.guarded)
+    hidden = outermost(layout.hidden)
     # A mount point cannot be renamed, so nobody moves a parent aside and builds a replacement.
     parents = {str(parent) for path in read_only + hidden for parent in Path(path).parents}
     for parent in sorted(parents):

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 
 from reach_worker import kernel
-from reach_worker.layout import beneath
 from reach_worker.messages import Overlay
+from reach_worker.paths import beneath
 
 SNAPSHOT = "snapshot"
 """In the overlay's folder: the workspace as the job found it."""
