@@ -1,13 +1,14 @@
 """The talk with one host, a message at a time. It does no I/O.
 
-A host takes its messages in order. So if a group's reply is lost, asking for its keys tells whether
-it arrived, and only what did not is sent again.
+A message that gets no reply is repeated as a question that starts nothing, and the first reply to
+any of them counts. Only what the host says it has not got is sent again.
 """
 
 import os
 import time
 from collections import deque
 from concurrent.futures import Future
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -30,6 +31,17 @@ class Ticket(Future[HostResult]):
         self.set_running_or_notify_cancel()
 
 
+@dataclass
+class _Open:
+    """A message that awaits its reply."""
+
+    message: Message
+    tickets: list[Ticket]
+    said_at: float
+    ids: set[str]
+    """Its own, and those of its repeats."""
+
+
 class Line:
     def __init__(self, host: str, reply_to: str, patience: float) -> None:
         self.host, self._reply_to, self._patience = host, reply_to, patience
@@ -38,22 +50,22 @@ class Line:
         self.trouble = ""
         """The last reason for its silence."""
         self._unsent: deque[Ticket] = deque()
-        self._doubtful: deque[Ticket] = deque()
+        self._to_find: deque[Ticket] = deque()
         self._awaited: dict[int, list[Ticket]] = {}
         self._to_cancel: set[int] = set()
-        self._open: tuple[Message, list[Ticket], float] | None = None
+        self._open: _Open | None = None
         self._heard = time.monotonic()
         self._pause, self._next_look = _FIRST_LOOK, 0.0
 
     @property
     def is_idle(self) -> bool:
-        has_work = self._open or self._unsent or self._doubtful or self._awaited
+        has_work = self._open or self._unsent or self._to_find or self._awaited
         return self.greeting.done() and not has_work
 
     def add(self, ticket: Ticket) -> None:
         if self.is_idle:  # it may have gone, or come back
             self._heard, self.greeting = time.monotonic(), Future()
-        (self._unsent if ticket.may_start else self._doubtful).append(ticket)
+        (self._unsent if ticket.may_start else self._to_find).append(ticket)
 
     def stop(self, tickets: set[Ticket]) -> None:
         for ticket in [each for each in self._unsent if each in tickets]:
@@ -63,11 +75,10 @@ class Line:
 
     def next_message(self) -> Message | None:
         now = time.monotonic()
-        if self._open and now > self._open[2] + self._patience / 3:
-            self._doubtful += self._open[1]
-            self._open = None
         if not self.is_idle and now > self._heard + self._patience:
             self._give_up(self.trouble or f"it did not answer for {self._patience:g}s")
+        if self._open and now > self._open.said_at + self._patience / 3:
+            return _repeat(self._open)
         if self._open or self.is_idle:
             return None
         if not self.greeting.done():
@@ -75,16 +86,16 @@ class Line:
         if self._to_cancel:
             return self._say("cancel", [], jobs=tuple(self._to_cancel))
         jobs = tuple(islice(self._awaited, _ASKED_TOGETHER))
-        if tickets := _take(self._doubtful):
+        if tickets := _take(self._to_find):
             return self._say("status", tickets, keys=tuple(each.order.key for each in tickets))
         if tickets := _take(self._unsent):
             return self._say("submit", tickets, orders=tuple(t.order for t in tickets), jobs=jobs)
         return self._say("status", [], jobs=jobs) if now >= self._next_look else None
 
     def hear(self, reply: Reply) -> None:
-        if not self._open or reply.id != self._open[0].id:
+        if not self._open or reply.id not in self._open.ids:
             return
-        message, tickets, _ = self._open
+        message, tickets = self._open.message, self._open.tickets
         self.trouble = reply.refusal or "its service is not running" * (not reply.serving)
         if self.trouble and not self.greeting.done():
             self._give_up(self.trouble)
@@ -123,15 +134,15 @@ class Line:
     def _say(self, verb: Verb, tickets: list[Ticket], **content: Any) -> Message:
         content.update(id=os.urandom(16).hex(), host=self.host, reply_to=self._reply_to)
         message = Message(verb=verb, expires=time.time() + LIFE, **content)
-        self._open = message, tickets, time.monotonic()
+        self._open = _Open(message, tickets, time.monotonic(), {message.id})
         return message
 
     def _give_up(self, cause: str) -> None:
         reason = f"{self.host} is offline: {cause}"
-        sent = [*self._doubtful, *(self._open[1] if self._open else ())]
+        sent = [*self._to_find, *(self._open.tickets if self._open else ())]
         sent += (ticket for waiting in self._awaited.values() for ticket in waiting)
         unsent, self._open = list(self._unsent), None
-        self._unsent, self._doubtful, self._awaited, self._to_cancel = deque(), deque(), {}, set()
+        self._unsent, self._to_find, self._awaited, self._to_cancel = deque(), deque(), {}, set()
         if not self.greeting.done():
             self.greeting.set_result(Reply(id="", refusal=reason))
         for ticket in unsent:
@@ -150,6 +161,16 @@ class Line:
         fields.update(key=ticket.order.key, command=result.command or ticket.order.command)
         fields.update(stdout_path=None, stderr_path=None)
         ticket.set_result(HostResult(host=self.host, **fields))
+
+
+def _repeat(unanswered: _Open) -> Message:
+    first = unanswered.message
+    again = structs.replace(first, id=os.urandom(16).hex(), expires=time.time() + LIFE)
+    unanswered.ids.add(again.id)
+    unanswered.said_at = time.monotonic()
+    if first.orders:
+        return structs.replace(again, verb="status", repeats=(first.id, first.expires))
+    return again
 
 
 def _take(tickets: deque[Ticket]) -> list[Ticket]:

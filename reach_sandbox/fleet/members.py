@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from glob import escape, glob
 from typing import Literal
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -93,6 +94,14 @@ def load_member(role: Role, path: str) -> Member:
 def check_broker(url: str) -> str:
     if not url.startswith(_BROKERS):
         raise ReachError("that is not a broker's URL", f"it begins with {' or '.join(_BROKERS)}")
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+    except ValueError:  # whose text may hold part of the password
+        hint = "a port is a number; in a password, write / ? # [ ] as %2F %3F %23 %5B %5D"
+        raise ReachError("the broker's URL cannot be read", hint) from None
+    if parts.scheme in ("redis", "rediss") and not re.fullmatch("/?[0-9]*", parts.path):
+        raise ReachError("a Redis database is a number", "end the broker's URL with /0")
     return url
 
 
@@ -105,7 +114,8 @@ def _peer(node: Node) -> Peer:
 
 def _name(node: Node) -> str:
     if not NAME.fullmatch(name := node.line()):
-        raise node.origin.error(f"{name[:80]!r} is not a name", "list several as [a, b]")
+        hint = "use ASCII letters, digits, dots, - and _; list several as [a, b]"
+        raise node.origin.error(f"{name[:80]!r} is not a name", hint)
     return name
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from reach_sandbox.effects.model import Command
 from reach_sandbox.errors import ReachError
@@ -36,6 +36,9 @@ class Order(Struct, frozen=True, omit_defaults=True):
     retry: Retry = Retry()
     needs: Grant = Grant()
     dry_run: bool = False
+    again: bool = False
+    """It takes its key from a try that failed or was cut off. Unlike a repeatable job, it is not
+    started once more if it is cut off itself."""
 
     def __post_init__(self) -> None:
         for name in self.env:
@@ -44,12 +47,19 @@ class Order(Struct, frozen=True, omit_defaults=True):
                 raise ReachError(f"{name} looks secret, and its value would cross the broker", hint)
 
     @classmethod
-    def of(cls, request: Request) -> Order:
-        return cls(**{name: getattr(request, name) for name in cls.__struct_fields__})
+    def of(cls, request: Request, again: bool = False) -> Order:
+        return cls(**{name: getattr(request, name) for name in _OF_A_REQUEST}, again=again)
 
     def request(self, sender: str) -> Request:
         """No sender can reach another's keys."""
-        return Request(**structs.asdict(structs.replace(self, key=key_on_host(sender, self.key))))
+        fields = {name: getattr(self, name) for name in _OF_A_REQUEST}
+        fields["key"] = key_on_host(sender, self.key)
+        if self.again:
+            fields.update(repeatable=True, retry_failed=True)
+        return Request(**fields)
+
+
+_OF_A_REQUEST = tuple(name for name in Order.__struct_fields__ if name != "again")
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -59,8 +69,10 @@ class Message(Struct, frozen=True, kw_only=True):
     expires: float
     reply_to: str
     orders: tuple[Order, ...] = ()
+    repeats: tuple[str, float] | None = None
+    """The id and expiry of an unanswered message with these orders, which this one asks after."""
     keys: tuple[str, ...] = ()
-    """Of jobs that may or may not have arrived."""
+    """Of jobs that an earlier process may have sent."""
     jobs: tuple[int, ...] = ()
 
 

@@ -24,6 +24,7 @@ class Dispatch:
     def stop(self) -> None:
         self.is_stopped = True
         self._sender.stop(list(self._under_way))
+        self._arrivals.put(None)  # it may be waiting for nothing but a silent host's greeting
 
     def _send(self, host: str, requests: Sequence[Request]) -> None:
         tickets = self._sender.submit(host, requests)

@@ -45,10 +45,10 @@ class Sender:
         return greeting
 
     def submit(
-        self, host: str, requests: Iterable[Request], may_start: bool = True
+        self, host: str, requests: Iterable[Request], may_start: bool = True, again: bool = False
     ) -> list[Ticket]:
         self.member.choose([host])
-        tickets = [Ticket(Order.of(request), may_start) for request in requests]
+        tickets = [Ticket(Order.of(request, again), may_start) for request in requests]
         self._errands.put(partial(self._add, host, tickets))
         return tickets
 

@@ -1,7 +1,7 @@
 """Celery, set up to carry JSON and do nothing else."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,10 +13,13 @@ from reach_sandbox.errors import ReachError
 from reach_sandbox.fleet.messages import LONGEST_LIFE
 
 _PATIENCE = 3
+_OF_A_WORKER = {"socket_timeout": 10}
+_OF_A_SENDER = dict.fromkeys(("socket_timeout", "read_timeout", "write_timeout"), _PATIENCE)
+"""The first is for Redis. Without the others, a frozen RabbitMQ holds the sender for ever."""
 REPLIES = "reach.reply."
 
 
-def make_app(broker: str) -> Any:
+def make_app(broker: str, timeouts: Mapping[str, float] = _OF_A_WORKER) -> Any:
     app = Celery("reach", set_as_current=False, fixups=[])
     app.conf.update(
         broker_read_url=broker,
@@ -24,7 +27,7 @@ def make_app(broker: str) -> Any:
         broker_connection_timeout=_PATIENCE,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={"socket_connect_timeout": _PATIENCE, "socket_timeout": 10},
+        broker_transport_options={"socket_connect_timeout": _PATIENCE, **timeouts},
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
@@ -52,7 +55,7 @@ class Channel:
     """A sender's connection, which it makes again after an error."""
 
     def __init__(self, broker: str) -> None:
-        self._app = make_app(broker)
+        self._app = make_app(broker, _OF_A_SENDER)
         self.reply_to = REPLIES + os.urandom(12).hex()
         self._queue = Queue(self.reply_to, expires=LONGEST_LIFE)
         self._connection: Any = None

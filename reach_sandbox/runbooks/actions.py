@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from msgspec import structs
 
@@ -19,10 +19,9 @@ from reach_sandbox.runbooks.clearance import Clearance
 from reach_sandbox.runbooks.host import Host
 from reach_sandbox.runbooks.journal import Journal
 from reach_sandbox.runbooks.record import Phase, StepRecord
-from reach_sandbox.runbooks.remote import Remote
+from reach_sandbox.runbooks.remote import Remote, is_out_of_reach
 from reach_sandbox.runbooks.tasks import Task
 from reach_sandbox.runbooks.values import SETTLED
-lazy from reach_sandbox.fleet.messages import HostResult
 
 _JOBS_LISTED = 100
 _CUT_OFF = (Status.UNKNOWN, Status.CANCELLED)
@@ -39,6 +38,8 @@ class Actions:
         """The names of the locks that the run holds, and all their descriptors."""
         self.retry_failed_undo = False
         self.remote: Remote | None = None
+        self.has_lost_track = False
+        """A host could not give back a finished command, so later steps were not replayed."""
         self._submitted: set[Job] = set()
 
     def withdraw_queued(self) -> None:
@@ -48,7 +49,14 @@ class Actions:
 
     def perform(self, call: Call, may_start: Callable[[], bool]) -> Task[Result]:
         result = yield from self._earlier_result(call)
-        if result and result.status in _CUT_OFF and may_start():
+        earlier = self._journal.steps.get(call.slot)
+        went_well = earlier is not None and earlier.state is Status.OK
+        if went_well and call.step.on and (result is None or is_out_of_reach(call, result)):
+            self.has_lost_track = True
+            reason = result.reason if result else f"{call.host} has no record of it any more"
+            hint = "resume when its worker is back, with the same workspace and state"
+            return Result(command="", status=Status.UNKNOWN, reason=reason, hint=hint)
+        if result and result.status in _CUT_OFF and (went_well or may_start()):
             result = yield from self._settled(call, result)
         elif result and result.status in FAILURES and may_start():
             retry = call.action.retry
@@ -100,6 +108,8 @@ class Actions:
         attempts = earlier.attempts if earlier else 0
         if result.id and result.id not in jobs:
             jobs, attempts = (*jobs, result.id)[-_JOBS_LISTED:], attempts + result.attempts
+        elif call.step.on and not ended:
+            attempts += result.attempts
         self.show(
             call,
             state=result.status,
@@ -125,7 +135,8 @@ class Actions:
         if not (self.remote and call.step.on and earlier and earlier.began):
             return self._journal.earlier_result(call.slot)
         request = Request("true", key=self._key_on_host(call))
-        result = yield from self.remote.job(call.host or "", request, True, may_start=False)
+        is_rescue = call.phase is not Phase.STEP
+        result = yield from self.remote.job(call.host or "", request, is_rescue, may_start=False)
         return None if result.status is Status.SKIPPED else result
 
     def _key_on_host(self, call: Call) -> str:
@@ -134,7 +145,7 @@ class Actions:
 
     def _settled(self, call: Call, result: Result) -> Task[Result | None]:
         """None if it is to run again."""
-        if call.host and cast("HostResult", result).is_offline:
+        if is_out_of_reach(call, result):
             return result
         done = yield from self.was_done(call, result)
         if done:
@@ -162,8 +173,9 @@ class Actions:
     def _job(self, call: Call, key: str | None) -> Task[Result]:
         journal, host = self._journal, self._host
         try:
+            on = call.host
             request, objection = (
-                (call.request(None), "") if call.host else self._clearance.cleared(call)
+                self._clearance.cleared(call) if on is None else (call.request(None), "")
             )
         except ReachError as error:
             return Result(command="", status=Status.ERROR, reason=error.message, hint=error.hint)
@@ -171,6 +183,13 @@ class Actions:
         again = call.slot in journal.steps
         if key:
             self._show_start(call, request)
+        lane = self.main if key and call.phase is Phase.STEP else self.rescue
+        journal.flush(durable=on is not None)
+        if on is not None:
+            assert self.remote
+            key = self._key_on_host(call) if key else os.urandom(16).hex()
+            request = structs.replace(request, key=key, batch=journal.run.key)
+            return (yield from self.remote.job(on, request, lane is self.rescue, again=again))
         request = structs.replace(
             request,
             key=key,
@@ -180,12 +199,6 @@ class Actions:
             locks=tuple(name for name in request.locks if name not in self.held),
             keeps=self.keeps,
         )
-        lane = self.main if key and call.phase is Phase.STEP else self.rescue
-        journal.flush(durable=bool(call.host))
-        if self.remote and call.host:
-            key = self._key_on_host(call) if key else os.urandom(16).hex()
-            request = structs.replace(request, key=key, locks=call.action.locks)
-            return (yield from self.remote.job(call.host, request, lane is self.rescue, True))
         job = host.coordinator.submit(host.caller, request, screen=False, lane=lane)
         self._submitted.add(job)
         yield job

@@ -9,6 +9,7 @@ from reach_sandbox.runbooks.actions import why
 from reach_sandbox.runbooks.calls import Call
 from reach_sandbox.runbooks.model import Runbook
 from reach_sandbox.runbooks.record import Outcome, Phase
+from reach_sandbox.runbooks.remote import is_out_of_reach
 from reach_sandbox.runbooks.tasks import Task
 from reach_sandbox.runbooks.values import not_run
 from reach_sandbox.runbooks.walk import Tools, Walk
@@ -70,7 +71,7 @@ class Course:
         self._walk.start(self._runbook.steps, Phase.STEP)
         self._run_tasks()
         self._is_past_steps = True
-        if self._failure:
+        if self._failure and not self._actions.has_lost_track:
             self._tools.tasks.spawn(self._roll_back(self._failure))
             self._run_tasks()
         elif self._unknown:
@@ -145,6 +146,8 @@ class Course:
         """None if it may have had part of its effect. Undoing what never was can lose data."""
         if result.status in (Status.OK, Status.FAILED):
             return result.ok or None
+        if is_out_of_reach(call, result):
+            return None
         if (name := f"undo:{call.slot}") in self._journal.notes:
             return True
         done = yield from self._actions.was_done(call, result)

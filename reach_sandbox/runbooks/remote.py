@@ -5,10 +5,17 @@ from msgspec import structs
 from reach_sandbox.errors import ReachError
 from reach_sandbox.request import Request
 from reach_sandbox.result import Result, Status
+from reach_sandbox.runbooks.calls import Call
 from reach_sandbox.runbooks.tasks import Task
 lazy from reach_sandbox.fleet.line import Ticket
 lazy from reach_sandbox.fleet.members import Member
+lazy from reach_sandbox.fleet.messages import HostResult
 lazy from reach_sandbox.fleet.sender import Sender
+
+
+def is_out_of_reach(call: Call, result: Result) -> bool:
+    """Its host has fallen silent, so the job may still be running there."""
+    return bool(call.step.on) and isinstance(result, HostResult) and result.is_offline
 
 
 class Remote:
@@ -17,9 +24,16 @@ class Remote:
         self._under_way: dict[Ticket, bool] = {}
         """Each with whether the first stop spares it."""
 
-    def job(self, host: str, request: Request, is_rescue: bool, may_start: bool) -> Task[Result]:
+    def job(
+        self,
+        host: str,
+        request: Request,
+        is_rescue: bool,
+        may_start: bool = True,
+        again: bool = False,
+    ) -> Task[Result]:
         try:
-            (ticket,) = self._sender.submit(host, [request], may_start)
+            (ticket,) = self._sender.submit(host, [request], may_start, again)
         except ReachError as error:
             return Result(command="", status=Status.ERROR, reason=error.message, hint=error.hint)
         self._under_way[ticket] = is_rescue

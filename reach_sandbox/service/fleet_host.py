@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from reach_sandbox.caller import Caller
 from reach_sandbox.errors import ReachError
@@ -36,10 +36,10 @@ class FleetHost:
         caller, database = self._caller_for(sender), self._database
         self._room = _LARGEST_REPLY
         recover(database)
-        orders = message.orders if message.verb == "submit" else ()
-        with database.transaction(durable=bool(orders)):
-            self._use_up(message)
-            results = [self._fitted(self._take(caller, order)) for order in orders]
+        with database.transaction(durable=bool(message.orders)):
+            if not self._use_up(message.id, message.expires):
+                raise ReachError("it is a replay")
+            results = [self._fitted(each) for each in self._answer_orders(caller, message)]
         with database.explained():
             results += [self._fitted(self._find(caller, key)) for key in message.keys]
             if message.verb == "cancel":
@@ -64,22 +64,46 @@ class FleetHost:
         if max(len(message.orders), len(message.keys)) > MAX_GROUP:
             raise ReachError(f"it has more than {MAX_GROUP} jobs")
 
-    def _use_up(self, message: Message) -> None:
+    def _use_up(self, name: str, expires: float) -> bool:
+        """False if a message with this id has come before."""
         execute = self._database.execute
         execute("DELETE FROM messages WHERE expires < ?", (time.time() - LONGEST_LIFE,))
-        seen = (message.expires, message.id)
-        if not execute("INSERT OR IGNORE INTO messages VALUES (?, ?)", seen).rowcount:
-            raise ReachError("it is a replay")
+        return bool(
+            execute("INSERT OR IGNORE INTO messages VALUES (?, ?)", (expires, name)).rowcount
+        )
+
+    def _answer_orders(self, caller: Caller, message: Message) -> Iterable[Result | None]:
+        if message.verb == "submit":
+            return (self._take(caller, order) for order in message.orders)
+        # Using its id up makes the answer stay true, should that message arrive after all.
+        # Of one that has expired, we may have forgotten whether it came.
+        name, expires = message.repeats or ("", 0)
+        if time.time() < expires and self._use_up(name, expires):
+            return [None] * len(message.orders)
+        return (self._job_for(caller, order) for order in message.orders)
 
     def _take(self, caller: Caller, order: Order) -> Result:
         try:
             request = order.request(caller.subject)
-            return submission.enqueue(self._database, caller, request, self._member.path)
+            key_file = self._member.path
+            return submission.enqueue(self._database, caller, request, key_file, order.repeatable)
         except ReachError as error:
             if isinstance(error, LedgerError):
                 raise
             cause, hint = error.message, error.hint
             return Result(command=order.command, status=Status.ERROR, reason=cause, hint=hint)
+
+    def _job_for(self, caller: Caller, order: Order) -> Result | None:
+        """None if it was refused, as when its key is another command's: sent again, it says why."""
+        try:
+            request = order.request(caller.subject)
+            intent = Intent(caller, request, caller.directory(request))
+        except ReachError:
+            return None
+        row = None if order.dry_run else holder(self._database, intent)
+        if row and row["identity"] == request.identity(intent.cwd):
+            return rows.load_result(row, self._database.state)
+        return None
 
     def _find(self, caller: Caller, key: str) -> Result | None:
         request = Request("true", key=key_on_host(caller.subject, key))

@@ -98,8 +98,13 @@ def submit(
     return Receipt(job.draft, name)
 
 
-def enqueue(database: Database, caller: Caller, request: Request, key_file: str) -> Result:
-    """For a fleet, in its transaction. Only the service judges it, when its turn comes."""
+def enqueue(
+    database: Database, caller: Caller, request: Request, key_file: str, restarts: bool
+) -> Result:
+    """For a fleet, in its transaction. Only the service judges it, when its turn comes.
+
+    If it `restarts`, it goes back into the queue when it is cut off.
+    """
     intent = Intent(caller, request, caller.directory(request))
     if earlier := _earlier(database, intent):
         return earlier
@@ -107,7 +112,7 @@ def enqueue(database: Database, caller: Caller, request: Request, key_file: str)
     place = (caller.named_policy, caller.workspace, caller.cwd, caller.umask)
     origin = Origin(*place, None, caller.subject, (key_file,))
     stored = Submission(structs.replace(request, ticket=number), origin).encode()
-    database.execute(_ENQUEUE, (number, request.priority, request.repeatable, stored, None))
+    database.execute(_ENQUEUE, (number, request.priority, restarts, stored, None))
     return Result(id=number, command="", status=Status.QUEUED)
 
 

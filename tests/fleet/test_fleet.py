@@ -1,6 +1,7 @@
 """Three hosts on one Redis. The tests share them, and leave them running."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from contextlib import closing
 import pytest
 from fleet_driver import Fleet, unique
 from msgspec import structs
+from redis import Redis
 
 from reach_sandbox.fleet import signing
 from reach_sandbox.fleet.members import load_member
@@ -207,6 +209,75 @@ steps:
     assert fleet.effects(file) == {"a": ["a", "undone"], "b": ["b", "undone"], "c": [""]}
     world.write("book.yaml", book.replace("on: c", "on: d"))
     assert b"unknown host 'd'" in world.reach("book", "plan", "book.yaml").stderr
+
+
+@pytest.fixture
+def start_book(fleet, world, monkeypatch):
+    monkeypatch.setenv("REACH_FLEET", fleet.config[1])
+
+    def start(key, *steps):
+        world.write("book.yaml", json.dumps({"steps": steps}))
+        return world.start("book", "run", "book.yaml", "--key", key, "--json")
+
+    return start
+
+
+def ending(process):
+    return json_lines(process.communicate(timeout=30)[0])[0]
+
+
+def test_a_step_whose_host_turns_out_empty_does_not_run_here(world, start_book):
+    steps = {"id": "pick", "run": "true"}, {"on": "${steps.pick.stdout}", "run": "touch here"}
+    assert "unknown host ''" in ending(start_book("empty", *steps))["reason"]
+    assert not (world.workspace / "here").exists()
+
+
+def test_a_later_try_that_is_cut_off_is_left_to_done_if(fleet, world, start_book):
+    """And the rollback of a resumed run still gets past that step."""
+    file, work = unique(), fleet.hosts["a"].work
+    second_try_hangs = f"test -e {file}.tried || {{ touch {file}.tried; exit 1; }}; {gated(file)}"
+    poll = {"every": "10ms", "for": "1m"}
+    process = start_book(
+        file,
+        {"on": "a", "sh": second_try_hangs, "poll": poll, "done_if": f"test -e {file}"},
+        {"run": "touch made", "undo": ["mv made sub/undone"]},
+        {"run": "false"},
+    )
+    wait_until(lambda: fleet.effects(file)["a"])
+    fleet.kill("a.service")
+    (work / f"{file}.open").touch()
+    fleet.start("a.service")
+    if (run := ending(process))["outcome"] == "unknown":  # its probe found the service down
+        run = ending(world.start("book", "resume", file, "--json"))
+    assert run["outcome"] == "rollback_failed"
+    assert fleet.effects(file)["a"] == [""]
+    (world.workspace / "sub").mkdir()
+    resumed = world.start("book", "resume", file, "--retry-failed", "--json")
+    assert ending(resumed)["outcome"] == "rolled_back"
+
+
+def test_a_host_that_has_forgotten_a_step_stops_a_resumed_run(fleet, world, start_book):
+    file, host = unique(), fleet.hosts["a"]
+    steps = {"on": "a", "sh": f"echo >> {file}"}, {"run": "true", "undo": ["false"]}
+    assert ending(start_book(file, *steps, {"run": "false"}))["outcome"] == "rollback_failed"
+    (ledger,) = host.work.parent.rglob("ledger*.db")
+    with closing(sqlite3.connect(ledger)) as database, database:
+        database.execute("UPDATE jobs SET holds_key = 0 WHERE instr(key, ?)", (file.encode(),))
+    run = ending(world.start("book", "resume", file, "--json"))
+    assert run["outcome"] == "unknown" and "a has no record" in run["reason"]
+
+
+def test_a_signal_cancels_a_step_that_a_resumed_run_follows(fleet, world, start_book):
+    file = unique()
+    process = start_book(file, {"on": "c", "sh": gated(file)})
+    wait_until(lambda: fleet.effects(file)["c"])
+    process.kill()
+    with closing(Redis(port=fleet.port, host="127.0.0.1")) as broker:
+        newest = broker.client_id()
+        resumed = world.start("book", "resume", file, "--json")
+        wait_until(lambda: any(int(each["id"]) > newest for each in broker.client_list()))
+    resumed.terminate()
+    assert [step["state"] for step in ending(resumed)["steps"]] == ["cancelled"]
 
 
 def test_init_adds_members_and_changes_no_key(world):
