@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import threading
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, suppress
@@ -14,6 +15,7 @@ from reach_sandbox.agents.desk import Desk
 from reach_sandbox.agents.link import MAX_LINE
 from reach_sandbox.display import shortened, spelled
 from reach_sandbox.errors import ReachError
+from reach_sandbox.job import Job
 from reach_sandbox.keywords import SingleOptions, make_request
 from reach_sandbox.options import spool
 from reach_sandbox.policy.grants import NOTHING
@@ -23,6 +25,8 @@ from reach_sandbox.result import Result
 from reach_sandbox.runbooks import binding
 from reach_sandbox.runbooks.actions import why
 
+_LOOK_EVERY = 0.25
+
 
 class Conversation:
     def __init__(self, desk: Desk, may_execute: bool) -> None:
@@ -30,6 +34,7 @@ class Conversation:
         self.ending: protocol.End | None = None
         self.has_hung = self.overflowed = False
         self._alarm: threading.Timer | None = None
+        self._ear = select.poll()
 
     def hold(self, request: Request) -> Result:
         self._needs = request.needs
@@ -37,6 +42,7 @@ class Conversation:
         with ExitStack() as stack:
             heard = stack.enter_context(open(requests, "rb"))
             stack.callback(os.close, replies)
+            self._ear.register(heard, select.POLLIN)
             its_ends = stack.enter_context(ExitStack())
             for fd in (its_input, its_output, nowhere := os.open(os.devnull, os.O_WRONLY)):
                 its_ends.callback(os.close, fd)
@@ -138,11 +144,17 @@ class Conversation:
                 stack.enter_context(file)
                 request = structs.replace(request, input=spooled)
             job = self._desk.submit(request, is_foreseen)
-            if job not in wait([job, self._job], return_when=FIRST_COMPLETED).done:
-                job.stop()
+            self._see_out(job)
             result = self._desk.result_of(job)
         trouble = "" if result.ok else f"{shortened(spelled(result.command), 200)}: {why(result)}"
         return {**result.to_dict(), "ok": result.ok, "trouble": trouble}
+
+    def _see_out(self, job: Job) -> None:
+        """An agent that speaks before its reply has stopped waiting, as at its timeout."""
+        while job not in wait([job, self._job], _LOOK_EVERY, FIRST_COMPLETED).done:
+            if self._job.done() or self._ear.poll(0):
+                job.stop()
+                return
 
 
 def _write(fd: int, reply: object) -> None:

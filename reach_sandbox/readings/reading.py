@@ -19,6 +19,10 @@ class Reading:
             raise ReachError(f"cannot read {self.name}: {self.error}")
         return self._value
 
+    def __bool__(self) -> bool:
+        """Or one that failed would pass in `is_healthy`."""
+        return self.ok
+
     def to_dict(self) -> dict[str, object]:
         fields = {"name": self.name, "unit": self.unit, "time": self.time}
         return {**fields, "value": self._value, "error": self.error}

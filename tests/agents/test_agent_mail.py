@@ -158,14 +158,21 @@ def test_two_that_keep_their_mail_and_watch_each_other_fail_come_to_rest(ops):
     assert ops.outcomes() == [(name, "unhealthy") for name in "aba"]
 
 
-def test_a_reply_that_a_signal_cut_off_does_not_pass_for_the_next(ops):
+def test_a_failed_reading_does_not_pass_for_healthy(ops):
+    ops.write(
+        agents(agent("a", "A")), A="def is_healthy(self): return self.read('free_bytes', 'no')"
+    )
+    assert ops.outcomes() == [("a", "unhealthy")]
+
+
+def test_a_command_that_is_no_longer_awaited_ends_and_its_reply_is_passed_over(ops):
     body = """
     def execute(self, state):
         import signal
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
         try:
-            self.run("sleep 0.3; echo first")
+            self.run("sleep 600")
         except KeyboardInterrupt:
             return self.run("echo second").stdout
     """
