@@ -14,13 +14,16 @@ from reach_sandbox.state import State
 FORMAT = 1
 _BUSY_TIMEOUT = 30
 RESERVE = 256 << 10
+_RESTORE = "restore it from a backup; moving it aside would forget every key"
 _HINTS = {
     "SQLITE_FULL": "free some disk space, for instance with: reach gc",
     "SQLITE_IOERR": "the disk may be full or failing",
     "SQLITE_BUSY": f"another program has held it locked for {_BUSY_TIMEOUT}s",
-    "SQLITE_CORRUPT": "restore it from a backup; moving it aside would forget every key",
-    "SQLITE_NOTADB": "restore it from a backup; moving it aside would forget every key",
+    "SQLITE_CORRUPT": _RESTORE,
+    "SQLITE_NOTADB": _RESTORE,
 }
+_OF_DAMAGE = (ValueError, TypeError, LookupError)
+"""SQLite has no checksums, so a damaged row shows only when we read it."""
 
 
 class LedgerError(ReachError):
@@ -90,7 +93,7 @@ class Database:
             except BaseException:
                 self.connection.rollback()
                 raise
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, *_OF_DAMAGE) as error:
             raise self._explain(error) from None
 
     @contextmanager
@@ -107,13 +110,15 @@ class Database:
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, *_OF_DAMAGE) as error:
             raise self._explain(error) from None
 
     def _explain(self, error: Exception) -> LedgerError:
         family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         cause = getattr(error, "strerror", None) or error
         message = f"cannot use the ledger {self.state.ledger}: {cause}"
+        if isinstance(error, _OF_DAMAGE):
+            return LedgerError(f"{message} (a record seems damaged)", _RESTORE)
         return LedgerError(message, _HINTS.get(family, ""))
 
     def close(self) -> None:

@@ -50,10 +50,10 @@ def test_damage_anywhere_in_the_ledger_gets_a_message(world):
     world.reach(*BATCH)
     ledger, chance, codes = world.state / "ledger.db", random.Random(1), set()
     whole = ledger.read_bytes()
-    for command in [BATCH, ("log", "--all"), ("log", "--verify"), ("gc", "--older-than", "0s")] * 3:
+    for command in [BATCH, ("log", "--all"), ("log", "--verify"), ("gc", "--older-than", "0s")] * 5:
         damaged = bytearray(whole)
-        for _ in range(300):
-            damaged[chance.randrange(8192, len(whole))] = chance.randrange(256)
+        for _ in range(chance.choice([10, 40])):
+            damaged[chance.randrange(100, len(whole))] = chance.randrange(256)
         for file in world.state.glob("ledger.db-*"):
             file.unlink()
         ledger.write_bytes(damaged)
