@@ -1,7 +1,6 @@
 """`reach log`"""
 
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated
@@ -77,21 +76,12 @@ def log(
     if count is None and not everything and only.since is None:  # --since sets its own bound
         count = 20
     with closing(open_history()) as history:
-        for record in _readable(history.latest(count, only)):
+        for record in history.latest(count, only):
             if json:
                 say_json(record.to_dict())
             else:
                 say(_line(record))
     return 0
-
-
-def _readable(records: Iterator[Record]) -> Iterator[Record]:
-    try:
-        yield from records
-    except (ValueError, TypeError) as error:
-        raise ReachError(
-            f"the next job's record is damaged: {error}", "`reach log --verify` names it"
-        ) from None
 
 
 def _line(record: Record) -> str:

@@ -118,7 +118,8 @@ class Database:
         cause = getattr(error, "strerror", None) or error
         message = f"cannot use the ledger {self.state.ledger}: {cause}"
         if isinstance(error, _OF_DAMAGE):
-            return LedgerError(f"{message} (a record seems damaged)", _RESTORE)
+            hint = f"`reach log --verify` names a damaged job; or {_RESTORE}"
+            return LedgerError(f"{message} (a record seems damaged)", hint)
         return LedgerError(message, _HINTS.get(family, ""))
 
     def close(self) -> None:

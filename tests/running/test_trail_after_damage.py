@@ -29,4 +29,4 @@ def test_the_log_says_that_a_record_is_damaged(world):
     run_two_then(world, "UPDATE jobs SET command = 'rm' WHERE id = 2")
     done = world.reach("log")
     assert done.returncode == 125 and b"true" in done.stdout
-    assert done.stderr.startswith(b"reach: the next job's record is damaged")
+    assert b"a record seems damaged" in done.stderr and b"reach log --verify" in done.stderr

@@ -5,7 +5,6 @@ tools report, and `variations.jsonl` other spellings of the same kinds.
 """
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -40,9 +39,8 @@ def reach(tmp_path_factory):
     (home / "project/keys").symlink_to("../.ssh")
     (home / "project/outside").symlink_to("../elsewhere")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "environ", {"HOME": str(home), "PATH": "/usr/bin:/bin"})
         patch.chdir(home / "project")
-        made = Reach("default")
+        made = Reach("default", environ={"HOME": str(home), "PATH": "/usr/bin:/bin"})
     with made:
         yield made
 
