@@ -13,7 +13,7 @@ from reach_worker.channel import Channel
 from reach_worker.landlock import ABI_CAP
 from reach_worker.messages import Fork
 
-_WORKER_IMPORTS = ("reach_worker", "msgspec", "psutil", "multiprocess", "dill")
+_WORKER_IMPORTS = ("reach_worker", "msgspec", "psutil", "multiprocess")
 
 
 class Spawner:

@@ -1,5 +1,6 @@
 """The queue and the workers."""
 
+import gc
 import os
 import random
 import threading
@@ -107,6 +108,7 @@ def test_a_thousand_mixed_endings_leave_no_process_zombie_or_descriptor(world):
     ]
     world.write("dies.sh", "kill -9 $$")
     us = psutil.Process()
+    gc.collect()  # what earlier tests left must not go while we count
     before = (us.num_fds(), threading.active_count(), descendants())
     plan = endings * 100
     random.Random(1).shuffle(plan)

@@ -7,9 +7,8 @@ import sys
 
 lazy from reach_worker.spawner import Spawner
 
-# Most of what multiprocess imports is for pickles. All else must be there before a job is confined.
-sys.set_lazy_imports_filter(lambda importer, *_: str(importer).startswith("multiprocess"))
-sys.set_lazy_imports("all")
+# multiprocess and msgspec do without these, which would take half of a worker's start.
+sys.modules.update(dill=None, typing_extensions=None)  # type: ignore[call-overload]
 
 control, life = map(int, sys.argv[1:3])
 # Every worker holds the life lock, so the coordinator counts as alive until its last job is dead.
