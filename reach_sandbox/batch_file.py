@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 from msgspec import Struct, structs
@@ -33,13 +34,14 @@ class _Entry(Struct, forbid_unknown_fields=True):
 
 def read_requests(path: str, template: Request) -> Iterator[tuple[int, Request]]:
     """Each with its line's number. What a line leaves unsaid is as in `template`."""
+    lines = list(islice(_lines(path), MAX_JOBS + 1))
+    if len(lines) > MAX_JOBS:
+        raise ReachError(f"{_label(path)}: a batch has at most {MAX_JOBS:,} jobs", "split the file")
     is_json = path.lower().endswith((".jsonl", ".ndjson", ".json"))
+    is_json |= bool(lines and _JSON_OBJECT.match(lines[0][1]))
     keys: dict[str, tuple[int, Request]] = {}
-    for count, (number, line) in enumerate(_lines(path)):
-        is_json = is_json or (not count and bool(_JSON_OBJECT.match(line)))
+    for number, line in lines:
         try:
-            if count >= MAX_JOBS:
-                raise ReachError(f"a batch has at most {MAX_JOBS:,} jobs", "split the file")
             request = _from_json(line, template) if is_json else _from_shell(line, template)
             if request.key is not None:
                 first, other = keys.setdefault(request.key, (number, request))

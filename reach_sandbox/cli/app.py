@@ -34,6 +34,9 @@ def run_words(words: list[str]) -> int:
         where = f"{error.filename}: " if error.filename else ""
         complain(f"{where}{error.strerror or error}")
         code = exits.OUR_ERROR
+    except MemoryError:
+        complain("out of memory")
+        code = exits.OUR_ERROR
     except ImportError as error:  # out of descriptors, as a rule
         print(f"reach: cannot load a part of itself: {error}", file=sys.stderr)
         code = exits.OUR_ERROR

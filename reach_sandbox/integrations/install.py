@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reach_sandbox.errors import ReachError
+from reach_sandbox.json_lines import without_repeats
 from reach_sandbox.integrations.clients import CLIENTS
 from reach_sandbox.integrations.hooks import Setup, program
 
@@ -28,7 +29,7 @@ def install(name: str, path: Path, entry: dict[str, Any] | None) -> bool:
     target, event = path.resolve(), CLIENTS[name].event
     try:
         text = target.read_text("utf-8-sig") if target.exists() else ""
-        settings = json.loads(text.strip() or "{}", object_pairs_hook=_refuse_duplicates)
+        settings = json.loads(text.strip() or "{}", object_pairs_hook=without_repeats)
         before = settings.get("hooks", {}).get(event, [])
         after = [*_without_ours(before, name), *filter(None, [entry])]
     except (ValueError, AttributeError, TypeError) as error:
@@ -53,12 +54,6 @@ def _without_ours(groups: list[Any], name: str) -> list[Any]:
         if others == handlers or others:
             kept.append(group if others == handlers else {**group, "hooks": others})
     return kept
-
-
-def _refuse_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(mapping := dict(pairs)) < len(pairs):
-        raise ValueError("a key is there twice")
-    return mapping
 
 
 def _replace(target: Path, text: str) -> None:
