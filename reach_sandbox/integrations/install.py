@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from reach_sandbox.errors import ReachError
-from reach_sandbox.json_lines import without_repeats
 from reach_sandbox.integrations.clients import CLIENTS
 from reach_sandbox.integrations.hooks import Setup, program
+from reach_sandbox.json_lines import without_repeats
 
 
 def entry_for(name: str, setup: Setup) -> dict[str, Any]:

@@ -101,4 +101,4 @@ def test_a_clock_that_jumps_fires_no_timeout_and_no_slot_twice(world):
         wait_until(lambda seen=seen: len(effects(world)) > seen + 1)
     gate.open()
     assert (job.wait(30), stop(service)) == (0, 0) and set(effects(world).values()) == {1}
-    assert "the clock was set back" in service.log() and "(missed)" in service.log()
+    assert "the clock was set back" in service.log() and "skipped 345" in service.log()
