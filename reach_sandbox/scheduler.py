@@ -24,7 +24,7 @@ from reach_worker.messages import Ending, Outcome, Started, Stop
 
 INTENTS_PER_SYNC = 32
 _COMMIT_EVERY = 0.01
-_FALSE_STARTS = 3
+_FALSE_STARTS = 8  # whatever kills one worker, such as memory pressure, may well kill the next
 _FIRST_WAIT, _LONGEST_WAIT = 0.002, 0.05
 
 

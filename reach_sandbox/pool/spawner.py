@@ -1,6 +1,7 @@
 """Starts the process that forks the workers, so that nothing of the caller's reaches them."""
 
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -44,7 +45,10 @@ class Spawner:
         return ours
 
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        """By its socket, on which it never speaks: that closes before the process can be reaped."""
+        poller = select.poll()
+        poller.register(self._control.fd, select.POLLIN)
+        return self._process.poll() is None and not poller.poll(0)
 
     def last_words(self) -> str:
         lines = self._log.read_text(errors="replace").splitlines()

@@ -93,7 +93,9 @@ class Round:
 
     def check_results(self, results):
         statuses = Counter(result["status"] for result in results)
-        assert statuses["ok"] + statuses["unknown"] == self.size, statuses
+        others = [each for each in results if each["status"] not in ("ok", "unknown")]
+        assert not others, others
+        assert statuses.total() == self.size
         assert statuses["unknown"] <= WIDTH * self.killed.total()
         done = set(self.effects)
         assert all(each["stdout"].strip() in done for each in results if each["status"] == "ok")
