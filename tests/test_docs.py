@@ -15,7 +15,7 @@ from world import wait_until
 
 ROOT = Path(__file__).parents[1]
 _BLOCK = re.compile(r"(?ms)^```(\w*)\n(.*?)^```|^    ((?:\w+ -b \| )?reach [^\n]*)$")
-_NOT_HERE = ("scripts/", ".venv/")
+_NOT_HERE = ("scripts/", "python3 -m venv", "/tmp/bench/")
 """They install or measure. CI runs `scripts/test` and `scripts/demo`."""
 EXITS = {
     "rm -r ../cache": 126,
