@@ -19,10 +19,9 @@ _NOT_HERE = ("scripts/", "python3 -m venv", "/tmp/bench/")
 """They install or measure. CI runs `scripts/test` and `scripts/demo`."""
 EXITS = {
     "rm -r ../cache": 126,
-    "policy diff": 1,
+    "policy diff old.yaml": 1,
     "policy lint": 1,
     "book plan": 10,
-    "--preview": 126,  # there is nobody to say yes
 }
 FILES = {
     "notes.txt": "TODO old\nTODO\nTODO\n",
@@ -80,7 +79,9 @@ class Reader:
                 ["bash", "-c", script], capture_output=True, timeout=60, **options
             )
             expected = next((code for words, code in EXITS.items() if words in line), 0)
-            assert done.returncode in (0, expected), (line, done.stderr)
+            assert done.returncode == expected, (line, done.stderr)
+            if "--preview" in line:  # there is nobody to say yes
+                assert (self.world.workspace / "build/a.o").exists()
             self.variables, self.said = kept.read_text(), done.stdout + done.stderr
 
 

@@ -10,6 +10,7 @@ from reach_sandbox.cli.full_parser import parser
 from reach_sandbox.cli.parameters import NotPlainError, form_of, read_plainly
 
 WORDS = ["a", "", "3", "0", "007", "-1", "-", "--", "wait", "a=b", "-x", "\udcff", " 3", "-nn"]
+WORDS += ["ok", "deny", "OK"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

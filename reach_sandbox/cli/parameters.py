@@ -6,6 +6,7 @@ help, for completion, and for a line that is wrong or unusual.
 
 import inspect
 from collections.abc import Callable, Iterator
+from enum import EnumType
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -38,6 +39,8 @@ class _Slot(NamedTuple):
             value = int(word)
             if not self.settings.get("min", value) <= value <= self.settings.get("max", value):
                 raise NotPlainError
+        elif isinstance(self.kind, EnumType) and word in self.kind:
+            value = self.kind(word)
         elif self.kind is not str and not (
             get_origin(self.kind) is Literal and word in get_args(self.kind)
         ):

@@ -14,7 +14,7 @@ from reach_sandbox.state import State
 FORMAT = 1
 _BUSY_TIMEOUT = 30
 RESERVE = 256 << 10
-_RESTORE = "restore it from a backup; moving it aside would forget every key"
+_RESTORE = "restore the ledger from a backup; moving it aside would forget every key"
 _HINTS = {
     "SQLITE_FULL": "free some disk space, for instance with: reach gc",
     "SQLITE_IOERR": "the disk may be full or failing",
