@@ -29,6 +29,7 @@ class Status(StrEnum):
     ERROR = "error"
 
 
+WELL = frozenset({Status.OK, Status.PLANNED})
 UNFINISHED = frozenset({Status.QUEUED, Status.RUNNING})
 FAILURES = frozenset({Status.FAILED, Status.TIMEOUT, Status.LIMIT, Status.CANCELLED})
 RAN = FAILURES | {Status.OK, Status.UNKNOWN}

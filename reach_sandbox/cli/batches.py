@@ -14,7 +14,7 @@ from reach_sandbox.cli.printing import complain, copy_output, explain, flush, sa
 from reach_sandbox.cli.progress import Progress
 from reach_sandbox.errors import ReachError
 from reach_sandbox.request import Request
-from reach_sandbox.result import Result, Status
+from reach_sandbox.result import WELL, Result, Status
 from reach_sandbox.state import State
 lazy from reach_sandbox.batch import Keys
 lazy from reach_sandbox.batch_file import read_requests
@@ -113,7 +113,7 @@ def _run_all(
             progress.erase()
     if total and total > tally.total():
         tally[Status.SKIPPED] += total - tally.total()
-    all_well = tally.keys() <= {Status.OK, Status.PLANNED}
+    all_well = tally.keys() <= WELL
     if sys.stderr.isatty() or not all_well:  # cron mails whatever is printed
         counts = ", ".join(f"{count} {status}" for status, count in tally.most_common())
         earlier = f" ({replayed} from an earlier run)" if replayed else ""

@@ -29,11 +29,11 @@ from reach_sandbox.cli.printing import complain, copy_output, explain, flush, sa
 from reach_sandbox.errors import ReachError, require_extra
 from reach_sandbox.fleet.members import find_member
 from reach_sandbox.fleet.messages import HostResult, Order
-from reach_sandbox.fleet.rollout import WELL, Dispatch, Rollout
+from reach_sandbox.fleet.rollout import Dispatch, Rollout
 from reach_sandbox.fleet.sender import Sender
 from reach_sandbox.fleet.spread import Spread
 from reach_sandbox.ledger.database import Database
-from reach_sandbox.result import Status
+from reach_sandbox.result import WELL, Status
 from reach_sandbox.units import format_duration, parse_duration
 
 
@@ -141,7 +141,7 @@ def _follow(
             tally[result.status] += 1
             say_json(result.to_dict()) if as_json else show(result)
         flush()
-    if not (all_well := tally.keys() <= {*WELL}):
+    if not (all_well := tally.keys() <= WELL):
         counts = ", ".join(f"{count} {status}" for status, count in tally.most_common())
         took = format_duration(time.monotonic() - began)
         complain(f"{counts} in {took}", f"to go on without repeating any: {again}")

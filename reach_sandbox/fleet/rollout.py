@@ -8,9 +8,7 @@ from reach_sandbox.fleet.line import Ticket
 from reach_sandbox.fleet.messages import HostResult
 from reach_sandbox.fleet.sender import Sender
 from reach_sandbox.request import Request
-from reach_sandbox.result import Status
-
-WELL = (Status.OK, Status.PLANNED)
+from reach_sandbox.result import WELL, Status
 
 
 class Dispatch:

@@ -11,7 +11,6 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from msgspec import structs
 
 from reach_sandbox.api import Reach
 from reach_sandbox.concealing import conceal
@@ -94,7 +93,7 @@ class McpServer:
                 result, text = toolbox.tell(call.name, result)
         except ReachError as error:
             return _told(f"error: {error}", is_error=True)
-        fields = {name: structs.asdict(result)[name] for name in _FIELDS}
+        fields = {name: getattr(result, name) for name in _FIELDS}
         # Some clients show the model nothing but the fields.
         return _told(text, {**fields, "output": text}, not result.ok)
 
